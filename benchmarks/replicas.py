@@ -1,20 +1,13 @@
-#!/usr/bin/env python3
-"""Times a batch job that waits on a slow API, on one node and on three.
+"""Times a batch job that waits on a slow API, on one node and on three."""
 
-scripts/with-servers scripts/bench_replicas.py target/release/plimsoll
-"""
-
-import os
 import queue
 import statistics
-import subprocess
 import sys
-import tempfile
-import threading
 import time
-import uuid
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import ExitStack
 from pathlib import Path
+
+from benchmarks.harness import Answer, Postgres, parser_for, running, scratch, serve
 
 RECORDS = 2400
 ANSWER_SECONDS = 0.05
@@ -39,45 +32,32 @@ moments: queue.Queue[float] = queue.Queue()
 calls: list[bytes] = []
 
 
-class Api(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-
-    def do_GET(self) -> None:
-        moments.put(time.monotonic())
-        self.answer()
-
-    def do_POST(self) -> None:
-        calls.append(self.rfile.read(int(self.headers["Content-Length"])))
+def answer(path: str, body: bytes) -> Answer:
+    if path == "/slow":
+        calls.append(body)
         time.sleep(ANSWER_SECONDS)
-        self.answer()
+    else:
+        moments.put(time.monotonic())
+    return Answer(204)
 
-    def answer(self) -> None:
-        self.wfile.write(b"HTTP/1.1 204 No Content\r\n\r\n")
 
-
-def seconds_on(nodes: int, binary: str, api: str) -> float:
+def seconds_on(nodes: int, binary: Path, api: str) -> float:
     """From the start of the flow to on-complete."""
     calls.clear()
-    with tempfile.TemporaryDirectory() as folder:
-        app = Path(folder, f"bench{uuid.uuid4().hex}.xml")
+    with scratch() as folder, ExitStack() as cluster:
+        app = folder / "app.xml"
         app.write_text(APP.format(api=api, records=RECORDS))
-        command = [binary, "run", str(app), "--state", os.environ["PLIMSOLL_TEST_POSTGRES"], "--log-level", "warn"]
-        running = [subprocess.Popen(command) for _ in range(nodes)]
-        try:
-            start, end = moments.get(timeout=60), moments.get(timeout=600)
-        finally:
-            for node in running:
-                node.terminate()
-                node.wait()
+        state = Postgres().url
+        for _ in range(nodes):
+            cluster.enter_context(running([binary, "run", app, "--state", state, "--log-level", "warn"], folder))
+        start, end = moments.get(timeout=60), moments.get(timeout=600)
     if not len(calls) == len(set(calls)) == RECORDS:
         sys.exit(f"{len(calls)} calls for {len(set(calls))} of {RECORDS} records")
     return end - start
 
 
-def main(binary: str) -> None:
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Api)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    api = f"http://127.0.0.1:{server.server_port}"
+def main() -> None:
+    binary, api = parser_for(__doc__).parse_args().binary, serve(answer)
     ratios = []
     for _ in range(ROUNDS):
         one, three = seconds_on(1, binary, api), seconds_on(3, binary, api)
@@ -87,4 +67,4 @@ def main(binary: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

@@ -1,0 +1,1 @@
+"""Measurements of a release binary. docs/performance.md has their commands and results."""
