@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import Self
 from urllib.parse import urlsplit
 
 Command = Sequence[str | Path]
@@ -47,11 +48,20 @@ class Postgres:
     """A new database. TLS is off, as the clients under test differ in whether they use it unasked."""
 
     def __init__(self) -> None:
-        server = server_url("PLIMSOLL_TEST_POSTGRES")
         self.name = f"bench{uuid.uuid4().hex[:12]}"
-        subprocess.run(["psql", "-qX", server, "-c", f"create database {self.name}"], check=True)
-        self.url = urlsplit(server)._replace(scheme="postgresql", path=self.name, query="sslmode=disable").geturl()
+        self.server = server_url("PLIMSOLL_TEST_POSTGRES")
+        self.administer(f"create database {self.name}")
+        self.url = urlsplit(self.server)._replace(scheme="postgresql", path=self.name, query="sslmode=disable").geturl()
         self.client = ["psql", "-qAtX", "-v", "ON_ERROR_STOP=1", self.url]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.administer(f"drop database {self.name} (force)")
+
+    def administer(self, sql: str) -> None:
+        subprocess.run(["psql", "-qX", self.server, "-c", sql], check=True)
 
     def run(self, sql: str) -> list[str]:
         return subprocess.run(self.client, input=sql, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()

@@ -1,5 +1,6 @@
 """The table that the benchmarks read, and the least work in which a database's own client exports it."""
 
+import os
 from pathlib import Path
 
 from benchmarks.harness import Command, Postgres, scratch
@@ -13,9 +14,7 @@ VALUES = """n, concat('Buyer no. ', n % 40009), concat('buyer', n % 40009, '@exa
     case n % 3 when 0 then 'open' when 1 then 'invoiced' else 'closed' end, concat('ref. ', md5(concat(n)))"""
 
 
-def insert_orders(first: int, last: int, second: str = "n") -> str:
-    """`second` gives the stamp of row `n`, in seconds into 2024."""
-    stamp = f"timestamptz '2024-01-01 00:00Z' + make_interval(secs => {second})"
+def insert_orders(first: int, last: int, stamp: str = "timestamptz '2024-01-01 00:00Z' + n * interval '1 s'") -> str:
     return f"insert into orders select {VALUES}, {stamp} from generate_series({first}::bigint, {last}) n"
 
 
@@ -28,6 +27,7 @@ def postgres_with_orders(rows: int) -> Postgres:
         alter table orders add primary key (id);
         create index on orders (updated_at, id);
         vacuum (freeze, analyze) orders""")
+    os.sync()  # Or a tool that syncs its output would wait for this table to be written.
     return database
 
 

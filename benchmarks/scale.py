@@ -4,7 +4,6 @@ Exits with 1 if a limit is passed.
 """
 
 import json
-import os
 import queue
 import statistics
 import subprocess
@@ -17,7 +16,18 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from benchmarks import orders
-from benchmarks.harness import Answer, Postgres, Usage, parser_for, print_table, running, scratch, serve, server_url
+from benchmarks.harness import (
+    Answer,
+    Command,
+    Postgres,
+    Usage,
+    parser_for,
+    print_table,
+    running,
+    scratch,
+    serve,
+    server_url,
+)
 from benchmarks.timing import Comparison, Cost, measure
 
 ROUNDS = 3
@@ -57,12 +67,10 @@ def compared(name: str, baseline: str, pair: Callable[[], tuple[Cost, Cost]]) ->
 
 
 def more_rows(bench: Bench) -> Iterator[Figure]:
-    small, large = bench.database, orders.postgres_with_orders(bench.rows * 10)
-    os.sync()  # Or the loads would wait for the new table to be written.
-    before = bench.load(small.url, bench.rows)
-    cost = bench.load(large.url, bench.rows * 10)
-    after = bench.load(small.url, bench.rows)
-    large.run("drop table orders")
+    with orders.postgres_with_orders(bench.rows * 10) as large:
+        before = bench.load(bench.database.url, bench.rows)
+        cost = bench.load(large.url, bench.rows * 10)
+        after = bench.load(bench.database.url, bench.rows)
     name, ratio = f"{bench.rows * 10:,} rows", cost.seconds / 10 / statistics.mean([before.seconds, after.seconds])
     yield Figure(f"{name}: time for each, against {bench.rows:,}", ratio, "×")
     yield Figure(f"{name}: memory, against {bench.rows:,}", cost.mib / max(before.mib, after.mib), "×")
@@ -115,7 +123,7 @@ def idle_flows(bench: Bench) -> Iterator[Figure]:
     flows = {table: [{"db:listener": {**source, "table": table}}, {"logger": "#[payload.id]"}] for table in tables}
     with scratch() as folder:
         app = write_app(folder, {"db:config": {"db": {"generic-connection": database.url}}, "flow": flows})
-        command = [bench.binary, "run", app, "--log-level", "warn"]
+        command: Command = [bench.binary, "run", app, "--log-level", "warn"]
         measure([*command, "--once"], folder)
         with running(command, folder) as process:
             # The first polls are over by then, and the server has counted them.
