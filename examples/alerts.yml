@@ -12,6 +12,11 @@ groups:
         for: 5m
         annotations:
           summary: "{{ $labels.flow }} is {{ $labels.health }}."
+      - alert: BatchJobHeld
+        expr: max by (app, batch_job) (plimsoll_batch_held) == 1
+        for: 5m
+        annotations:
+          summary: "{{ $labels.batch_job }} is held."
       - alert: FlowDidNotRun
         expr: time() - max by (app, flow) (plimsoll_flow_next_run_timestamp_seconds) > 600
         annotations:

@@ -8,6 +8,19 @@ use plimsoll_store::{Backfill, SourceId};
 use crate::control::own_schedule;
 use crate::{Admin, Error, Result};
 
+const CANCELLED: &str = "cancelled";
+
+/// A backfill's condition, in one word.
+pub fn backfill_state(backfill: &Backfill) -> &'static str {
+    match (backfill.ended_at, backfill.error.as_deref()) {
+        (None, None) => "unfinished",
+        (None, Some(_)) => "held",
+        (Some(_), None) => "read",
+        (Some(_), Some(CANCELLED)) => CANCELLED,
+        (Some(_), Some(_)) => "failed",
+    }
+}
+
 impl Admin {
     /// Delivers what has a watermark from `from` to `to`, both included, and leaves the flow's position alone.
     pub async fn backfill(&self, app: &App, flow: &str, from: &str, to: Option<&str>) -> Result<i64> {
@@ -29,7 +42,7 @@ impl Admin {
     pub async fn cancel_backfill(&self, id: i64) -> Result<()> {
         let found = self.backfills(None).await?.into_iter().find(|it| it.id.0 == id);
         let backfill = found.ok_or_else(|| Error::NotFound(format!("there is no backfill {id}")))?;
-        if !self.store.end_backfill(SourceId(id), Timestamp::now(), Some("cancelled".into())).await? {
+        if !self.store.end_backfill(SourceId(id), Timestamp::now(), Some(CANCELLED.into())).await? {
             return Err(Error::Refused(format!("backfill {id} has ended already")));
         }
         self.log(&backfill.flow, "cancel", format!("backfill {id}")).await

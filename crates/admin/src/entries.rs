@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use plimsoll_engine::{SystemClock, services, value_or_text};
+use plimsoll_model::secrets::{MASK, looks_secret};
 use plimsoll_sdk::Partition;
 use plimsoll_sdk::runtime::OBJECT_STORE_PREFIX;
 use plimsoll_store::Change;
@@ -54,6 +55,7 @@ impl Admin {
         let former = self.object_store(store).get(key).await?;
         // As text, a field that holds a secret could no longer be told by its name.
         let shown = |value: &Payload| match value_or_text(value) {
+            _ if looks_secret(key) => MASK.into(),
             whole if whole.as_object().is_some() || whole.as_array().is_some() => format!("an {}", whole.type_name()),
             scalar => typed(&scalar),
         };

@@ -23,7 +23,7 @@ pub enum Health {
     Stopped,
     /// It has work, and none has ended for a long time.
     Stalled,
-    /// Its last poll or scheduled run failed.
+    /// Its last poll or scheduled run failed, or it parks every item.
     Failing,
     /// None of those.
     Healthy,

@@ -62,13 +62,19 @@ impl Admin {
         Ok(self.store.runs(flow.map(Into::into), before.unwrap_or(Timestamp::MAX), PAGE).await?)
     }
 
-    /// The latest times that an item was polled, newest first. A file is also found by its name alone.
+    /// The latest times that an item was polled, newest first. A file is also found by its name alone,
+    /// and a composite key with spaces around its commas.
     pub async fn find_item(&self, id: &str, flow: Option<&str>) -> Result<Vec<ItemTrace>> {
         if id.is_empty() {
             return Err(Error::Refused("an item's id can't be empty".into()));
         }
         let owners = self.owners().await?;
-        let sightings = self.store.sightings(id.into(), id_of(&owners, flow)?, PAGE).await?;
+        let source = id_of(&owners, flow)?;
+        let mut sightings = self.store.sightings(id.into(), source, PAGE).await?;
+        let unspaced = id.split(',').map(str::trim).collect::<Vec<_>>().join(",");
+        if sightings.is_empty() && unspaced != id && !unspaced.is_empty() {
+            sightings = self.store.sightings(unspaced, source, PAGE).await?;
+        }
         Ok(sightings.into_iter().map(|it| trace(name_of(&owners, it.source), it)).collect())
     }
 }

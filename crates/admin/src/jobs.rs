@@ -1,6 +1,7 @@
 //! Batch jobs and their instances.
 
 use jiff::Timestamp;
+use plimsoll_engine::inspect::job_report_name;
 use plimsoll_model::App;
 use plimsoll_store::{Instance, Job};
 use plimsoll_value::{Object, Value};
@@ -19,6 +20,8 @@ pub struct JobState {
     pub instances: Vec<Instance>,
     /// Records that failed or never ran, and are kept.
     pub parked: u64,
+    /// Why the running app can't go on with it.
+    pub held: Option<String>,
 }
 
 impl JobState {
@@ -38,6 +41,7 @@ impl JobState {
             ("job", Value::from(&*self.job)),
             ("waiting", self.waiting().into()),
             ("parked", self.parked.into()),
+            ("held", self.held.clone().into()),
             ("instances", Value::Array(self.instances.iter().map(instance_value).collect())),
         ];
         Object::from_iter(fields).into()
@@ -77,11 +81,20 @@ impl Admin {
     async fn describe_job(&self, job: Job) -> Result<JobState> {
         let mut instances = self.store.running_instances(job.id).await?;
         instances.extend(self.store.ended_instances(job.id, HISTORY).await?);
-        Ok(JobState { instances, parked: self.store.count_parked(job.id).await?, job: job.name })
+        let (parked, held) = (self.store.count_parked(job.id).await?, self.hold_of(&job.name).await?);
+        Ok(JobState { instances, parked, held, job: job.name })
+    }
+
+    async fn hold_of(&self, job: &str) -> Result<Option<String>> {
+        let name = job_report_name(job);
+        let found = self.store.reports().await?.into_iter().find(|(of, _, it)| *of == name && it.held.is_some());
+        let Some((_, reporter, report)) = found else { return Ok(None) };
+        let processes = self.store.processes(Timestamp::now()).await?;
+        Ok(report.held.filter(|_| processes.iter().any(|(process, _)| process.name == reporter)))
     }
 
     /// Gives a job the instances and the parked records of its former name.
-    pub async fn keep_job(&self, app: &App, name: &str, former_name: &str) -> Result<()> {
+    pub(crate) async fn keep_job(&self, app: &App, name: &str, former_name: &str) -> Result<()> {
         if !has_job(app, name) {
             return Err(Error::NotFound(format!("the app has no batch job `{name}`")));
         }

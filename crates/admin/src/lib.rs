@@ -21,6 +21,7 @@ use std::sync::Arc;
 
 use plimsoll_store::{Source, SourceId, Store};
 
+pub use backfills::backfill_state;
 pub use entries::Entry;
 pub use error::Error;
 pub use health::Health;
@@ -29,7 +30,7 @@ pub use jobs::JobState;
 pub use parked::{Criteria, ParkedCount, ParkedItem, ParkedPage, Selection};
 pub use plimsoll_store::{Backfill, Edit, NewSchedule, Runs, Totals};
 pub use sample::{Field, Fields, Record, Sample};
-pub use sources::SourceState;
+pub use sources::{Kept, SourceState, first_poll};
 pub use status::{FlowKind, FlowStatus, NodeStatus, QueueStatus, Status};
 pub use values::ToValue;
 

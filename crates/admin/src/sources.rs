@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use plimsoll_engine::inspect::{self, PositionSummary};
-use plimsoll_model::{App, Polling, Trigger};
+use plimsoll_model::{App, Polling, Start, Trigger};
 use plimsoll_sdk::SourceInfo;
 use plimsoll_store::{Change, Source, SourceEdit, SourceId};
 use plimsoll_value::{Bytes, Object, Value};
@@ -50,6 +50,12 @@ impl SourceState {
         ];
         Object::from_iter(fields).into()
     }
+}
+
+/// What [`Admin::keep`] has kept.
+pub enum Kept {
+    Position,
+    Records,
 }
 
 impl Admin {
@@ -98,9 +104,10 @@ impl Admin {
         self.set_watermark(app, flow, &earlier).await.map(|()| earlier)
     }
 
-    /// Makes a flow's next poll a first one. Waiting and parked items stay.
-    pub async fn reset(&self, app: &App, flow: &str) -> Result<()> {
-        self.reposition(flow, polling(app, flow)?, None).await
+    /// Makes a flow's next poll a first one, and says what that does. Waiting and parked items stay.
+    pub async fn reset(&self, app: &App, flow: &str) -> Result<String> {
+        let polling = polling(app, flow)?;
+        self.reposition(flow, polling, None).await.map(|()| first_poll(polling))
     }
 
     /// `new` is the position, and the watermark that it stands for.
@@ -110,13 +117,20 @@ impl Admin {
         let former = source.position.and_then(|stored| inspect::position(stored, None).ok()).unwrap_or_default();
         let (position, watermark) = new.unzip();
         let action = if position.is_some() { "set" } else { "reset" };
-        let edit =
-            self.edit(flow, action, former.watermark.as_ref().map(typed).or(former.start), watermark.map(Into::into));
+        let after = watermark.map(Into::into).or_else(|| (polling.start == Start::Now).then(|| "now".into()));
+        let edit = self.edit(flow, action, former.watermark.as_ref().map(typed).or(former.start), after);
         Ok(self.store.change(Change::Position { source: source.id, fingerprint, position }, edit).await?)
     }
 
     /// Lets a flow go on from a position although its source has changed, or from that of a former name.
-    pub async fn keep(&self, app: &App, flow: &str, former_name: Option<&str>) -> Result<()> {
+    /// A batch job gets the records of its former name.
+    pub async fn keep(&self, app: &App, flow: &str, former_name: Option<&str>) -> Result<Kept> {
+        if let Some(former) = former_name
+            && self.find_source(former).await?.is_none()
+            && self.job_state(former).await?.is_some()
+        {
+            return self.keep_job(app, flow, former).await.map(|()| Kept::Records);
+        }
         let fingerprint = polling(app, flow)?.source.info().fingerprint;
         let source = self.source(former_name.unwrap_or(flow)).await?;
         if source.flow != flow {
@@ -128,7 +142,17 @@ impl Admin {
             }
         }
         self.store.edit_source(source.id, SourceEdit::Keep { flow: flow.into(), fingerprint }).await?;
-        self.log(flow, "keep", format!("the position of `{}` in {}", source.flow, source.fingerprint)).await
+        self.log(flow, "keep", format!("the position of `{}` in {}", source.flow, source.fingerprint)).await?;
+        Ok(Kept::Position)
+    }
+}
+
+/// What a poll with no position does, in words.
+pub fn first_poll(polling: &Polling) -> String {
+    match &polling.start {
+        Start::Beginning => "delivers all that the source holds".into(),
+        Start::Now => "skips all that the source holds by then, delivered or not, since it starts at `now`".into(),
+        Start::At(value) => format!("delivers all from {value} on"),
     }
 }
 

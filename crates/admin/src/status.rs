@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use plimsoll_engine::inspect::{self, PositionSummary};
 use plimsoll_model::{App, Flow, Trigger};
-use plimsoll_store::{Control, ParkedFilter, Report, Source, SourceId, Totals};
+use plimsoll_store::{Backfill, Control, ParkedFilter, Report, Source, SourceId, Totals};
 
 use crate::control::schedule_of;
 use crate::health::judge;
@@ -23,6 +23,8 @@ pub struct Status {
     pub queues: Vec<QueueStatus>,
     /// The batch jobs that have state.
     pub jobs: Vec<JobState>,
+    /// The backfills that have yet to end.
+    pub backfills: Vec<Backfill>,
     /// The processes that run it.
     pub nodes: Vec<NodeStatus>,
 }
@@ -56,7 +58,7 @@ pub struct FlowStatus {
     pub health: Health,
     /// Why it is held, failing or stalled.
     pub reason: Option<String>,
-    /// What it polls, in words.
+    /// What it polls, in words, or its queue as `vm:NAME`.
     pub source: Option<String>,
     /// The schedule in force, in words.
     pub schedule: Option<String>,
@@ -180,7 +182,8 @@ impl Admin {
         };
         let flows = app.flows.iter().filter_map(|flow| Some(survey.flow(flow, flow.trigger.as_ref()?))).collect();
         let queues = app.queues.iter().map(|queue| survey.queue(&queue.name)).collect();
-        Ok(Status { at: now, flows, queues, jobs: self.jobs().await?, nodes })
+        let (jobs, backfills) = (self.jobs().await?, self.store.backfills(true).await?);
+        Ok(Status { at: now, flows, queues, jobs, backfills, nodes })
     }
 
     pub(crate) async fn loads(&self, now: Timestamp) -> Result<HashMap<SourceId, Load>> {
@@ -241,6 +244,7 @@ impl Survey<'_> {
             last_success,
             last_found,
             totals,
+            source: (kind == FlowKind::Queue).then(|| state_name.clone()),
             ..FlowStatus::new(&flow.name, kind)
         };
         if let Trigger::Polling(polling) = trigger {

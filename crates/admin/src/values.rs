@@ -7,6 +7,7 @@ use plimsoll_value::{Object, Value};
 
 use crate::{
     Backfill, Edit, FlowStatus, ItemTrace, JobState, NodeStatus, ParkedCount, QueueStatus, Runs, Status, Totals,
+    backfill_state,
 };
 
 /// What has a JSON form.
@@ -53,7 +54,10 @@ forms! {
     Duration => |it| it.as_secs();
     JobState => |it| JobState::to_value(it);
     (String, i64) => |it| object! { "name": it.0, "term": it.1 };
-    Status => |it| object! { "at": it.at, "flows": it.flows, "queues": it.queues, "jobs": it.jobs, "nodes": it.nodes };
+    Status => |it| object! {
+        "at": it.at, "flows": it.flows, "queues": it.queues, "jobs": it.jobs, "backfills": it.backfills,
+        "nodes": it.nodes,
+    };
     FlowStatus => |it| object! {
         "flow": it.flow, "kind": it.kind.as_str(), "health": it.health.as_str(), "reason": it.reason,
         "source": it.source, "schedule": it.schedule, "isRescheduled": it.is_rescheduled, "pausedAt": it.paused_at,
@@ -71,7 +75,7 @@ forms! {
     NodeStatus => |it| object! { "name": it.name, "startedAt": it.started_at, "seenAt": it.seen_at, "leases": it.leases };
     Backfill => |it| object! {
         "id": it.id.0, "flow": it.flow, "from": it.from, "to": it.to, "createdAt": it.created_at,
-        "endedAt": it.ended_at, "items": it.items, "error": it.error,
+        "endedAt": it.ended_at, "items": it.items, "state": backfill_state(it), "error": it.error,
     };
     Edit => |it| object! {
         "id": it.id, "at": it.at, "by": it.by, "subject": it.subject, "action": it.action, "before": it.before,

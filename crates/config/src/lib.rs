@@ -37,7 +37,7 @@ pub use catalog::{compatibility, mule_3_reference, reference};
 pub use duration::parse_duration;
 pub use munit::{UnderTest, suites, suites_folder};
 pub use project::{MAIN_YAML, app_name};
-pub use report::{Diagnostic, Secrets, Severity};
+pub use report::{Diagnostic, Severity};
 pub use time_zone::parse_time_zone;
 pub use tree::yaml::schema;
 
@@ -108,8 +108,6 @@ pub struct Loaded {
     pub unset_properties: Vec<String>,
     /// The elements that it uses, which Mule has and Plimsoll lacks, in order.
     pub unsupported: Vec<String>,
-    /// The app's passwords and keys, for masking them in other text.
-    pub secrets: Secrets,
 }
 
 impl Loaded {
@@ -150,7 +148,7 @@ fn load_with(path: &Path, under_test: Option<&UnderTest>, options: &Options) -> 
 }
 
 fn conclude(app: Option<App>, project: Project, mut report: Report) -> Loaded {
-    let secrets = report.secrets.clone();
+    let secrets = report.secrets.known.clone().without_commonplaces();
     let flows = app.iter().flat_map(|app| &app.flows);
     let guarantees = flows.filter_map(|flow| Some((flow.name.clone(), flow.trigger.as_ref()?.guarantee()))).collect();
     let app = app.filter(|_| report.error_count() == 0);
@@ -163,8 +161,8 @@ fn conclude(app: Option<App>, project: Project, mut report: Report) -> Loaded {
             diagnostic.message = archive.respell(&diagnostic.message);
         }
     }
-    let app = app.map(|app| App { unpacked: Some(Box::new(project.unpacked)), ..app });
-    Loaded { app, diagnostics, guarantees, unset_properties, unsupported, secrets }
+    let app = app.map(|app| App { unpacked: Some(Box::new(project.unpacked)), secrets, ..app });
+    Loaded { app, diagnostics, guarantees, unset_properties, unsupported }
 }
 
 fn load_app(project: &Project, under_test: Option<&UnderTest>, options: &Options, report: &mut Report) -> Option<App> {

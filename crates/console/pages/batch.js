@@ -3,6 +3,7 @@
 import { get } from "./api.js";
 import { h, svg } from "./dom.js";
 import { count, duration, moment, number } from "./format.js";
+import { jobNotice } from "./overview.js";
 import { badge, card, empty, heading, link, table } from "./widgets.js";
 
 function progress({ total, successful, failed, notRun }) {
@@ -17,12 +18,12 @@ function progress({ total, successful, failed, notRun }) {
   return [svg("svg", { class: "progress", ...frame }, parts), h("small", text)];
 }
 
-function job({ job: name, instances, parked }, now) {
+function job({ job: name, instances, parked, held }, now) {
   const kept = parked > 0 && h("span.legend", link("/parked", { flow: name }, count(parked, "parked record")));
   if (instances.length === 0) return card([name, kept], empty("It has not run lately", "Its flow starts an instance."));
   const columns = {
     Started: (it) => [moment(it.createdAt), h("small", it.isReplay ? "a replay" : it.id)],
-    State: (it) => badge(it.endedAt ? "done" : "running"),
+    State: (it) => badge(it.endedAt ? "done" : held ? "held" : "running"),
     Progress: progress,
     "Time#": (it) => duration((new Date(it.endedAt ?? now) - new Date(it.createdAt)) / 1000),
     "Successful#": (it) => number(it.successful),
@@ -40,5 +41,9 @@ export async function batch() {
     h("code", "batch:job"),
     " show their progress here.",
   );
-  return [heading("Batch jobs"), jobs.length > 0 ? jobs.map((it) => job(it, at)) : card(null, none)];
+  return [
+    heading("Batch jobs"),
+    h("div", jobs.map(jobNotice)),
+    jobs.length > 0 ? jobs.map((it) => job(it, at)) : card(null, none),
+  ];
 }

@@ -40,11 +40,11 @@ export function scheduleControls(flow) {
   ];
 }
 
-export function positionControls(flow) {
+export function positionControls(flow, firstPoll) {
   return [
     askingAction("Set watermark", {
       about: "The next poll delivers all above it, also what was delivered before. You can undo this under Edits.",
-      fields: field("Watermark", "value", { required: true, value: plain(flow.watermark ?? "") }),
+      fields: field("Watermark", "value", { required: true, value: plain(flow.watermark ?? flow.start ?? "") }),
       run: sender(flow, "PUT", "watermark", "has its new watermark"),
     }),
     askingAction("Rewind", {
@@ -63,7 +63,7 @@ export function positionControls(flow) {
       run: sender(flow, "POST", "keep", "keeps the position"),
     }),
     askingAction("Reset", {
-      about: "The next poll is a first one, which may deliver everything again. You can undo this under Edits.",
+      about: `The next poll is a first one: it ${firstPoll}. You can undo this under Edits.`,
       isHarmful: true,
       run: sender(flow, "DELETE", "watermark", "starts afresh"),
     }),

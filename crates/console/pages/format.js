@@ -7,9 +7,12 @@ const UNITS = [
   ["h", 3600],
   ["min", 60],
 ];
+// Made once, since making one takes far longer than using it.
+const NUMBERS = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
+const MOMENTS = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
 export function number(value) {
-  return value.toLocaleString("en", { maximumFractionDigits: 1 });
+  return NUMBERS.format(value);
 }
 
 export function count(amount, noun) {
@@ -31,8 +34,7 @@ export function relative(time, now, otherwise = "–") {
 
 export function moment(time) {
   if (!time) return h("span.muted", "–");
-  const text = new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
-  return h("time", { datetime: time, title: time }, text);
+  return h("time", { datetime: time, title: time }, MOMENTS.format(new Date(time)));
 }
 
 export function plain(value, indent = 0) {

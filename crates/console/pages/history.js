@@ -43,11 +43,9 @@ function traceTable(id, traces) {
 }
 
 export async function history({ id, flow, before }) {
-  const [{ flows }, { runs }, found] = await Promise.all([
-    get("/flows"),
-    get("/runs", { flow, before }),
-    id && get("/items", { id, flow }),
-  ]);
+  const [{ flows }, { runs }] = await Promise.all([get("/flows"), get("/runs", { flow, before })]);
+  const hasNoItems = flows.some((it) => it.flow === flow && it.kind !== "polling");
+  const found = id && (hasNoItems ? { items: [] } : await get("/items", { id, flow }));
   const search = filters(
     "/history",
     "Search",
@@ -60,10 +58,16 @@ export async function history({ id, flow, before }) {
       "All flows",
     ),
   );
+  const hint = h(
+    "p.muted",
+    "For a key of several columns, join their values with commas, as in ",
+    h("code", "7,A-1"),
+    ".",
+  );
   const older = runs.length === PAGE && link("/history", { flow, before: runs.at(-1).startedAt }, "Older runs");
   return [
     heading("History"),
-    card("What became of an item?", search, found && traceTable(id, found.items)),
+    card("What became of an item?", search, hint, found && traceTable(id, found.items)),
     card("Runs", runTable(runs), older && h("p.pages", older)),
   ];
 }

@@ -11,6 +11,11 @@ const TROUBLES = ["failing", "held", "stalled"];
 /** A run that has found nothing may take this long to show in the state. */
 const REPORT_DELAY_SECONDS = 10;
 
+/** The name under which a flow's items are parked. */
+export function owner(flow) {
+  return flow.kind === "queue" ? flow.source : flow.flow;
+}
+
 export function parkedLink(flow, amount) {
   return amount > 0 ? link("/parked", { flow }, h("strong.bad-text", number(amount))) : h("span.muted", "0");
 }
@@ -20,7 +25,7 @@ export function lastRun(flow, now) {
   if (!flow.lastAttempt) return h("span.muted", "has not run");
   const isAfter = (a, b) => !b || new Date(a) > new Date(b);
   let outcome = flow.kind === "polling" && (isAfter(flow.lastSuccess, flow.lastFound) ? "nothing new" : "found items");
-  if (flow.health === "failing") outcome = "failed";
+  if (flow.health === "failing" && isAfter(flow.lastAttempt, flow.lastSuccess)) outcome = "failed";
   return [relative(flow.lastAttempt, now), outcome && h("small", outcome)];
 }
 
@@ -42,6 +47,16 @@ export function notices(flow) {
         h("small", "New rows still arrive, but each poll rereads more until it ends. Look for it in pg_stat_activity."),
       ),
   ];
+}
+
+export function backfillNotice({ state, flow, error }) {
+  return (
+    state === "held" && h("p.notice.warn", "A backfill of ", flowLink(flow), ` is held, and will try again: ${error}`)
+  );
+}
+
+export function jobNotice({ job, held }) {
+  return held && h("p.notice.bad", "The batch job ", link("/batch", {}, job), ` is held: ${held}`);
 }
 
 function tiles({ flows, jobs, queues }) {
@@ -71,7 +86,7 @@ function flowTable({ flows, at }) {
     "Next run": (flow) => [nextRun(flow, at), flow.schedule && h("small", flow.schedule)],
     "Lag#": (flow) => (flow.waiting > 0 ? duration(flow.lagSeconds) : h("span.muted", "–")),
     "Waiting#": (flow) => number(flow.waiting),
-    "Parked#": (flow) => parkedLink(flow.flow, flow.parked),
+    "Parked#": (flow) => parkedLink(owner(flow), flow.parked),
     Actions: (flow) => h("div.actions", runControls(flow)),
   });
 }
@@ -84,7 +99,7 @@ export async function overview() {
     Queue: (queue) => queue.queue,
     "Lag#": (queue) => duration(queue.lagSeconds),
     "Waiting#": (queue) => number(queue.waiting),
-    "Parked#": (queue) => parkedLink(null, queue.parked),
+    "Parked#": (queue) => parkedLink(`vm:${queue.queue}`, queue.parked),
   };
   const busyJobs = status.jobs.filter((job) => job.waiting + job.parked > 0);
   const jobColumns = {
@@ -92,10 +107,14 @@ export async function overview() {
     "Waiting#": (job) => number(job.waiting),
     "Parked#": (job) => parkedLink(job.job, job.parked),
   };
-  const controls = [forAll("Pause all", "/pause", "paused"), forAll("Resume all", "/resume", "resumed")];
+  const controls = [
+    forAll("Pause all", "/pause", "paused"),
+    forAll("Resume all", "/resume", "resumed"),
+    forAll("Run all now", "/trigger", "triggered"),
+  ];
   return [
     heading("Overview", status.flows.some(isScheduled) && controls),
-    h("div", status.flows.map(notices)),
+    h("div", status.flows.map(notices), status.jobs.map(jobNotice), status.backfills.map(backfillNotice)),
     tiles(status),
     card("Flows", flowTable(status)),
     charts(points),

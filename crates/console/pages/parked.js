@@ -3,6 +3,7 @@
 import { get, send, withoutBlanks } from "./api.js";
 import { h } from "./dom.js";
 import { count, moment, number, plain } from "./format.js";
+import { owner } from "./overview.js";
 import {
   action,
   askingAction,
@@ -58,20 +59,31 @@ function itemTable(items) {
   });
 }
 
+function countsOf(items) {
+  const counts = new Map();
+  for (const { flow, error } of items) {
+    const key = JSON.stringify([flow, error.type]);
+    counts.set(key, { flow, errorType: error.type, count: (counts.get(key)?.count ?? 0) + 1 });
+  }
+  return [...counts.values()].sort((a, b) => b.count - a.count);
+}
+
 export async function parked({ after, ...values }) {
   const instant = (local) => local && new Date(local).toISOString();
   const criteria = withoutBlanks({ ...values, since: instant(values.since), until: instant(values.until) });
-  const [{ items, next }, { counts }, { at, flows, jobs }] = await Promise.all([
+  const [{ items, next }, { at, flows, jobs }] = await Promise.all([
     get("/parked", { ...criteria, after }),
-    get("/parked-counts", criteria),
     get("/status"),
   ]);
+  // A search of messages reads every item, so it is not repeated for counts that the page itself holds.
+  const counts = next || after ? (await get("/parked-counts", criteria)).counts : countsOf(items);
   const total = counts.reduce((sum, it) => sum + it.count, 0);
   if (total === 0 && Object.keys(criteria).length === 0) {
     const advice = "When a flow fails on an item, the item is kept here with its input and error, ready to replay.";
     return [heading("Parked items"), card(null, empty("Nothing is parked", advice))];
   }
-  const owners = new Set([...flows.map((it) => it.flow), ...jobs.map((it) => it.job), ...counts.map((it) => it.flow)]);
+  const storing = flows.filter((it) => ["polling", "queue"].includes(it.kind));
+  const owners = new Set([...storing.map(owner), ...jobs.map((it) => it.job), ...counts.map((it) => it.flow)]);
   const form = filters(
     "/parked",
     "Filter",

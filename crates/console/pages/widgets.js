@@ -4,10 +4,10 @@ import { flowPath, query, session, withoutBlanks } from "./api.js";
 import { h } from "./dom.js";
 
 const TONES = {
-  good: ["healthy", "done", "replayed"],
+  good: ["healthy", "done", "replayed", "read"],
   warn: ["paused", "held", "superseded"],
   bad: ["failing", "stalled", "parked", "failed"],
-  busy: ["waiting", "queued", "running"],
+  busy: ["waiting", "queued", "running", "unfinished"],
 };
 const TOAST_MS = 6000;
 let toastTimer;

@@ -1,4 +1,4 @@
-//! Tells a webhook when a flow gets into trouble, gets out of it, or parks items.
+//! Tells a webhook when a flow or a batch job gets into trouble, gets out of it, or parks items.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -18,7 +18,8 @@ const RETRY_AFTER: Duration = Duration::from_secs(10);
 pub struct Webhook {
     url: Url,
     client: Client,
-    troubles: HashMap<String, Health>,
+    /// By whether it is a batch job, and its name.
+    troubles: HashMap<(bool, String), Health>,
     /// The count at the last alert, and its time. `None` before the first look.
     parked: Option<HashMap<String, (u64, Option<Instant>)>>,
     failed_at: Option<Instant>,
@@ -52,18 +53,25 @@ impl Webhook {
     }
 
     async fn report_health(&mut self, subject: &Subject, status: &Status) -> Result<(), String> {
-        for flow in &status.flows {
-            let (name, told) = (&flow.flow, self.troubles.get(&flow.flow));
-            match flow.health {
-                Health::Held | Health::Stalled | Health::Failing if told != Some(&flow.health) => {
-                    let event = flow.health.as_str();
-                    let reason = flow.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+        let flows = status.flows.iter().map(|flow| (false, &flow.flow, flow.health, &flow.reason));
+        let jobs = status.jobs.iter().map(|job| {
+            let otherwise = if status.nodes.is_empty() { Health::Stopped } else { Health::Healthy };
+            (true, &job.job, if job.held.is_some() { Health::Held } else { otherwise }, &job.held)
+        });
+        let all: Vec<_> = flows.chain(jobs).collect();
+        for (is_job, name, health, reason) in all {
+            let key = (is_job, name.clone());
+            let told = self.troubles.get(&key);
+            match health {
+                Health::Held | Health::Stalled | Health::Failing if told != Some(&health) => {
+                    let event = health.as_str();
+                    let reason = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
                     self.post(subject, status, name, event, &format!("is {event}{reason}"), None).await?;
-                    self.troubles.insert(name.clone(), flow.health);
+                    self.troubles.insert(key, health);
                 }
                 Health::Healthy if told.is_some() => {
                     self.post(subject, status, name, "recovered", "is healthy again", None).await?;
-                    self.troubles.remove(name);
+                    self.troubles.remove(&key);
                 }
                 _ => {}
             }
@@ -102,7 +110,7 @@ impl Webhook {
     ) -> Result<(), String> {
         let app = &subject.app.name;
         // Chats read `<…>` as a link or a mention, and an error may quote data.
-        let what = subject.secrets.redact(what).replace('<', "‹").replace('>', "›");
+        let what = subject.app.secrets.redact(what).replace('<', "‹").replace('>', "›");
         let body = serde_json::json!({
             "text": format!("{app}: `{flow}` {what}"),
             "app": app, "flow": flow, "event": event, "count": count, "at": status.at.to_string(),

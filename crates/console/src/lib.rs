@@ -20,7 +20,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use plimsoll_admin::{Admin, Sample};
-use plimsoll_config::Secrets;
 use plimsoll_engine::StepCounts;
 use plimsoll_model::App;
 use tokio::net::TcpListener;
@@ -41,8 +40,6 @@ pub struct Subject {
     pub admin: Admin,
     /// How often each step has run in this process.
     pub steps: Arc<StepCounts>,
-    /// What no answer or alert may show.
-    pub secrets: Secrets,
     /// For the mapping panel.
     pub sampler: Sampler,
 }

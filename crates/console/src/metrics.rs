@@ -81,6 +81,7 @@ impl Page {
         let jobs = || jobs.iter().map(|job| (label("batch_job", &job.job), job));
         self.family("batch_waiting_records", "Records that have yet to end.", jobs().map(|(it, j)| (it, j.waiting())));
         self.family("batch_parked_records", "Records that are parked now.", jobs().map(|(it, j)| (it, j.parked)));
+        self.family("batch_held", "1 while it can't go on.", jobs().map(|(it, j)| (it, j.held.is_some().into())));
         let leases = nodes.iter().map(|node| (label("node", &node.name), node.leases.len() as u64));
         self.family("node_leases", "The leases of each live node.", leases);
     }

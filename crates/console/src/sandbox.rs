@@ -34,8 +34,11 @@ pub(crate) type Outcome = std::result::Result<String, String>;
 pub(crate) async fn run(script: &str, zone: &tz::TimeZone, inputs: [&Value; 2]) -> Result<Outcome> {
     let mut task = Encoder::new();
     task.text(script);
-    task.text(zone.iana_name().unwrap_or("UTC"));
-    inputs.into_iter().try_for_each(|input| task.value(input)).map_err(Refusal::bad)?;
+    [&Value::TimeZone(zone.clone().into())]
+        .into_iter()
+        .chain(inputs)
+        .try_for_each(|input| task.value(input))
+        .map_err(Refusal::bad)?;
     let (task, slot) = (task.finish(), SLOTS.acquire().await);
     let ran = tokio::task::spawn_blocking(move || {
         let _slot = slot;
@@ -73,11 +76,7 @@ pub fn main() -> ExitCode {
 }
 
 fn confined() -> std::result::Result<Outcome, Box<dyn std::error::Error>> {
-    let mut task = Vec::new();
-    io::stdin().read_to_end(&mut task)?;
-    let mut task = Decoder::new(task.into())?;
-    let (script, host) = (task.text()?, Sealed(tz::TimeZone::get(&task.text()?)?));
-    let inputs = [Payload::value(task.value()?), Payload::value(task.value()?)];
+    // First, so that time zones come from the bundled rules and not from files that could no longer be opened.
     #[cfg(unix)]
     {
         use rustix::process::{Resource, Rlimit, setrlimit};
@@ -85,6 +84,11 @@ fn confined() -> std::result::Result<Outcome, Box<dyn std::error::Error>> {
             setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) })?;
         }
     }
+    let mut task = Vec::new();
+    io::stdin().read_to_end(&mut task)?;
+    let mut task = Decoder::new(task.into())?;
+    let (script, Value::TimeZone(zone)) = (task.text()?, task.value()?) else { return Err("it got no zone".into()) };
+    let (host, inputs) = (Sealed(zone), [Payload::value(task.value()?), Payload::value(task.value()?)]);
     let (sender, outcome) = mpsc::channel();
     std::thread::Builder::new().stack_size(STACK_SIZE).spawn(move || sender.send(evaluate(&script, &inputs, &host)))?;
     match outcome.recv_timeout(MAX_TIME) {
@@ -111,7 +115,7 @@ fn evaluate(source: &str, inputs: &[Payload; 2], host: &Sealed) -> Outcome {
 }
 
 /// By default a host has no properties, resources or flows.
-struct Sealed(tz::TimeZone);
+struct Sealed(TimeZone);
 
 impl Host for Sealed {
     fn now(&self) -> Timestamp {
@@ -119,7 +123,7 @@ impl Host for Sealed {
     }
 
     fn time_zone(&self) -> TimeZone {
-        self.0.clone().into()
+        self.0.clone()
     }
 
     fn environment(&self) -> Vec<(String, String)> {

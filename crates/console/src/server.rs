@@ -81,7 +81,7 @@ fn readiness(shared: &Shared) -> Response {
 }
 
 fn refuse(shared: &Shared, refusal: &Refusal) -> Response {
-    let body = serde_json::json!({ "error": shared.subject.secrets.redact(&refusal.message) });
+    let body = serde_json::json!({ "error": shared.subject.app.secrets.redact(&refusal.message) });
     response(refusal.status, JSON, body.to_string())
 }
 

@@ -156,7 +156,7 @@ impl Engine {
         let services = services(store.clone(), clock.clone());
         let (activity, async_slots, queues, jobs, bench) = Default::default();
         let member = Member::of(&store, once);
-        let (inboxes, gauges) = app.flows.iter().map(|_| (Inbox::default(), Gauge::default())).unzip();
+        let (inboxes, gauges) = (app.flows.iter().map(|_| Inbox::default()).collect(), Gauge::all_of(&app));
         let common = Common {
             app,
             clock,
@@ -257,20 +257,14 @@ pub(crate) async fn start_flows(shared: &Arc<Shared>, stop: &CancellationToken) 
         let Some(trigger) = flow.trigger.as_ref().filter(|_| !flow.stopped) else { continue };
         match trigger {
             Trigger::Polling(polling) => match claim(store, app, flow, &polling.source.info().fingerprint).await? {
-                Ok(source) => {
-                    tracing::info!(
-                        flow = flow.name,
-                        "polling {}; guarantee: {}",
-                        source.fingerprint,
-                        trigger.guarantee()
-                    );
-                    let run = move |shared, source, stop| polled::run(shared, FlowId(id), source, stop);
-                    starts.push(as_holder(shared.clone(), source, stop.clone(), run).boxed());
-                }
+                Ok(source) => starts.push(start_polling(shared, FlowId(id), trigger, source, stop)),
                 Err(refusal) => {
                     tracing::error!(flow = flow.name, "not started: {refusal}");
                     shared.gauges[id].hold(format_args!("not started: {refusal}"));
                     shared.tally.add_failure();
+                    if !shared.once {
+                        starts.push(await_decision(shared.clone(), FlowId(id), stop.clone()).boxed());
+                    }
                 }
             },
             Trigger::Listener(_) | Trigger::Queue(_) => {
@@ -307,6 +301,33 @@ pub(crate) async fn start_flows(shared: &Arc<Shared>, stop: &CancellationToken) 
     }
     look_for_orders(shared).await?;
     Ok(starts.into_iter().collect())
+}
+
+fn start_polling(
+    shared: &Arc<Shared>,
+    id: FlowId,
+    trigger: &Trigger,
+    source: Source,
+    stop: &CancellationToken,
+) -> BoxFuture<'static, ()> {
+    tracing::info!(flow = source.flow, "polling {}; guarantee: {}", source.fingerprint, trigger.guarantee());
+    let run = move |shared, source, stop| polled::run(shared, id, source, stop);
+    as_holder(shared.clone(), source, stop.clone(), run).boxed()
+}
+
+/// Starts a flow whose state was refused, once an operator has kept or reset that.
+async fn await_decision(shared: Arc<Shared>, id: FlowId, stop: CancellationToken) {
+    let flow = &shared.app.flows[id.0];
+    let Some(trigger @ Trigger::Polling(polling)) = &flow.trigger else { return };
+    let fingerprint = polling.source.info().fingerprint;
+    while stop.run_until_cancelled(tokio::time::sleep(shared.look_every)).await.is_some() {
+        if let Ok(Ok(source)) = claim(&*shared.store, &shared.app, flow, &fingerprint).await
+            && look_for_orders(&shared).await.is_ok()
+        {
+            shared.gauges[id.0].release();
+            return start_polling(&shared, id, trigger, source, &stop).await;
+        }
+    }
 }
 
 /// Runs a trigger whenever this node has its lease, on its state as the last holder left it.

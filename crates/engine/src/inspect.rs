@@ -11,9 +11,10 @@ use plimsoll_store::{InstanceId, OpenBlock, Parked, Result};
 use crate::batch::ParkedRecord;
 pub use crate::cluster::lease_name;
 use crate::flow::value_or_text;
-use crate::position::{Marks, Position};
+pub use crate::operating::job_report_name;
+use crate::position::{Marks, Position, check_time_form, earlier_text, in_full};
 pub use crate::queues::state_name as queue_state_name;
-pub use crate::ticks::new_schedule;
+pub use crate::ticks::{before_latest_tick, new_schedule};
 use crate::work::{Items, Progress};
 
 /// A stored position.
@@ -29,6 +30,7 @@ pub struct PositionSummary {
     pub cursor: Option<Value>,
     /// The open transactions that hold the floor down.
     pub open_writers: Vec<String>,
+    example: Option<Value>,
 }
 
 /// Reads a position. The floor is known only with the source, which orders the watermarks.
@@ -39,6 +41,7 @@ pub fn position(stored: Bytes, polling: Option<&Polling>) -> Result<PositionSumm
         start: position.pending_start().map(Into::into),
         cursor: position.cursor().cloned(),
         open_writers: position.open_writers().map(Into::into).collect(),
+        example: position.example().cloned(),
         watermark: position.highest,
     })
 }
@@ -51,11 +54,16 @@ pub fn position_after(
     present: Option<Bytes>,
     polling: &Polling,
 ) -> std::result::Result<Bytes, String> {
-    if let Some(like) = present.and_then(|stored| Position::decode(stored).ok()?.highest) {
-        check_time_form(watermark, &like)?;
-        Marks::of(polling).parse_like(watermark, &like).map_err(|error| error.message().to_owned())?;
+    let example = example_in(present);
+    if let Some(like) = &example {
+        check_time_form(watermark, like)?;
+        Marks::of(polling).parse_like(watermark, like).map_err(|error| error.message().to_owned())?;
     }
-    Position::starting_at(watermark, false).encode().map_err(|error| error.to_string())
+    Position::after(watermark, example).encode().map_err(|error| error.to_string())
+}
+
+fn example_in(stored: Option<Bytes>) -> Option<Value> {
+    Position::decode(stored?).ok()?.example().cloned()
 }
 
 /// A position from which a backfill reads what is at or above `from`. Its bounds are checked as far as they can be.
@@ -64,7 +72,7 @@ pub fn backfill_position(
     present: Option<Bytes>,
     polling: &Polling,
 ) -> std::result::Result<Bytes, String> {
-    if let Some(like) = present.and_then(|stored| Position::decode(stored).ok()?.highest) {
+    if let Some(like) = example_in(present) {
         [from].into_iter().chain(to).try_for_each(|text| check_time_form(text, &like))?;
         let marks = Marks::of(polling);
         let parse = |text| marks.parse_like(text, &like).map_err(|error| error.message().to_owned());
@@ -82,7 +90,13 @@ pub fn backfill_position(
 pub fn earlier_watermark(position: &PositionSummary, by: Duration, polling: &Polling) -> Option<String> {
     let marks = Marks::of(polling);
     let back = |mark: &Value, by| marks.earlier(mark, by).or_else(|| earlier_text(mark.as_str()?, by));
-    let mut earlier = back(position.watermark.as_ref()?, by.max(polling.lookback))?;
+    let present = match (&position.start, &position.example) {
+        (None, example) => example.clone()?,
+        (Some(start), Some(Value::String(like))) => in_full(start, like).into(),
+        (Some(start), Some(like)) => marks.parse_like(start, like).ok()?,
+        (Some(start), None) => start.as_str().into(),
+    };
+    let mut earlier = back(&present, by.max(polling.lookback))?;
     if let Some(floor) = position.floor.as_ref().and_then(|floor| back(&floor.value, Duration::from_secs(1)))
         && marks.compare(&floor, &earlier).ok()?.is_lt()
     {
@@ -94,24 +108,6 @@ pub fn earlier_watermark(position: &PositionSummary, by: Duration, polling: &Pol
         Value::Date(date) => Some(date.to_string()),
         text => text.as_str().map(Into::into),
     }
-}
-
-/// Times that are kept as text compare as text, so one in another form would skip items.
-fn check_time_form(text: &str, like: &Value) -> std::result::Result<(), String> {
-    let Some(like) = like.as_str().filter(|like| earlier_text(like, Duration::ZERO).is_some()) else { return Ok(()) };
-    let has_date = text.get(..10).is_some_and(|date| date.parse::<jiff::civil::Date>().is_ok());
-    match has_date && (text.len() == 10 || text.get(10..11) == like.get(10..11)) {
-        true => Ok(()),
-        false => Err(format!("this source's watermarks are text, so write {text:.60?} in the form of {like:.60?}")),
-    }
-}
-
-/// A time that is kept as text, as in SQLite, moved back. What follows its seconds stays.
-fn earlier_text(text: &str, by: Duration) -> Option<Value> {
-    let (time, rest) = text.split_at_checked("2026-01-05 09:00:00".len())?;
-    let separator = time.get(10..11).filter(|it| matches!(*it, " " | "T"))?;
-    let earlier = time.parse::<jiff::civil::DateTime>().ok()?.checked_sub(by).ok()?;
-    Some(Value::from(format!("{}{separator}{}{rest}", earlier.date(), earlier.strftime("%H:%M:%S"))))
 }
 
 /// How many items of a block have yet to end.
@@ -152,17 +148,4 @@ pub fn parked_input(parked: &Parked) -> Result<ParkedInput> {
         payload: item.message.payload,
         correlation_id: uuid::Uuid::from_u128(correlation_id).to_string(),
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_time_that_is_text_must_have_the_form_of_the_others() {
-        let fits = |text, like: &str| check_time_form(text, &like.into()).is_ok();
-        let typed = ["2026-01-05 09:00", "2026-01-05", "2026-01-05T09:00:00", "yesterday", "05/01/2026"];
-        assert_eq!(typed.map(|text| fits(text, "2026-01-05 10:00:00")), [true, true, false, false, false]);
-        assert!(fits("yesterday", "order-17"));
-    }
 }

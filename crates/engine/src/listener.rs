@@ -80,7 +80,7 @@ impl ListeningFlow {
             "the request failed: {failure}"
         );
         shared.tally.add_failure();
-        let error = failure.error.clone();
+        let error = failure.redacted(&shared.app.secrets).error;
         event.error = Some(Arc::new(failure));
         let arguments = reply_arguments(&mut run, listening, &event, true)
             .inspect_err(|error| tracing::error!(flow = self.flow(), "its error response failed too: {error}"));

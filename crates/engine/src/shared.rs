@@ -45,8 +45,9 @@ pub(crate) struct Common {
     pub jobs: batch::Jobs,
     /// Only the steps of tests use it.
     pub bench: crate::flow::munit::Bench,
-    /// One of each for each flow.
+    /// One for each flow.
     pub inboxes: Vec<Inbox>,
+    /// One for each flow, and then one for each batch job.
     pub gauges: Vec<Gauge>,
     /// How long runs and the ids of items are remembered.
     pub history: Duration,

@@ -11,6 +11,7 @@ use plimsoll_store::{Control, NewSchedule, Source, SourceId};
 use tokio::sync::watch;
 use tokio::time::Instant;
 
+use crate::claim::SCHEDULER;
 use crate::operating::Gauge;
 use crate::shared::Shared;
 use crate::trouble::until;
@@ -38,7 +39,7 @@ pub(crate) struct Ticks {
     control: Control,
     /// The latest trigger that it has fired for.
     answered: i64,
-    /// Where the last tick is stored, if it matters.
+    /// Where the last tick is stored. A scheduler has no such place while that does not matter.
     source: Option<SourceId>,
     started: Timestamp,
     last: Option<Timestamp>,
@@ -223,8 +224,8 @@ impl Ticks {
     /// Stores that a tick's run has ended. Until then, a crash makes it fire again.
     pub async fn record(&self, tick: Tick) {
         let store = &self.shared.store;
-        if let Some((source, at)) = self.source.zip(tick.at).filter(|_| needs_last_tick(&self.shared, &self.timing))
-            && let Err(error) = store.record_tick(source, at).await
+        if let Some(at) = tick.at.filter(|_| !self.shared.once && needs_last_tick(&self.shared, &self.timing))
+            && let Err(error) = self.store_tick(at).await
         {
             tracing::warn!("the last tick was not stored, so a restart may repeat it: {error}");
         }
@@ -232,6 +233,34 @@ impl Ticks {
             && let Err(error) = store.answer_trigger(self.name(), trigger).await
         {
             tracing::warn!("the answer to a trigger was not stored, so a restart may repeat it: {error}");
+        }
+    }
+
+    async fn store_tick(&self, at: Timestamp) -> plimsoll_store::Result<()> {
+        let store = &self.shared.store;
+        let source = match self.source {
+            Some(source) => source,
+            // It started under a schedule that needed no state.
+            None => store.add_source(self.name(), SCHEDULER).await?.id,
+        };
+        store.record_tick(source, at).await
+    }
+}
+
+/// A last tick, from `last` on, that leaves only the latest of the ticks up to `now` to be made up.
+pub fn before_latest_tick(schedule: &Schedule, last: Timestamp, now: Timestamp) -> Timestamp {
+    let leaves_one = |tick| tick_after(schedule, tick).is_some_and(|next| next <= now);
+    match schedule {
+        _ if !leaves_one(last) => last,
+        Schedule::Fixed { period, .. } => latest_tick(schedule, last, now).checked_sub(*period).unwrap_or(last),
+        // A cron expression can only be asked for its next tick.
+        Schedule::Cron(_) => {
+            let (mut early, mut late) = (last, now);
+            while late.duration_since(early) > SignedDuration::from_secs(1) {
+                let middle = early + late.duration_since(early) / 2;
+                *if leaves_one(middle) { &mut early } else { &mut late } = middle;
+            }
+            early
         }
     }
 }

@@ -5,6 +5,7 @@ use plimsoll_sdk::runtime::Dialect;
 use plimsoll_sdk::{Config, Environment, Place};
 
 use crate::mule3::Poll;
+use crate::secrets::Secrets;
 use crate::{BatchJob, Clause, ErrorTypes, Expression, Queue, Redelivery, RetryPolicy, Step, Transacted, Trigger};
 
 /// An app that loaded without errors.
@@ -26,6 +27,8 @@ pub struct App {
     pub error_types: ErrorTypes,
     /// What `p()` reads.
     pub properties: Properties,
+    /// What no log, page or stored error may show.
+    pub secrets: Secrets,
     /// Whether any of its scripts can block a thread, as `lookup` does.
     pub may_block: bool,
     /// The Mule that it is written for.

@@ -13,6 +13,7 @@ mod queue;
 mod sample;
 mod schedule;
 mod scope;
+pub mod secrets;
 mod step;
 mod trigger;
 

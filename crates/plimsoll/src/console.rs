@@ -6,7 +6,6 @@ use std::path::Path;
 
 use clap::Args;
 use plimsoll_admin::Admin;
-use plimsoll_config::Secrets;
 use plimsoll_console::{Console, Sampler, Subject, Token, Tokens, Webhook};
 use plimsoll_engine::Engine;
 use tokio::net::TcpListener;
@@ -35,14 +34,13 @@ pub(crate) struct Options {
 /// What a console needs besides the engine.
 pub(crate) struct Plan {
     pub options: Options,
-    pub secrets: Secrets,
     pub sampler: Sampler,
 }
 
 impl Plan {
     /// There is none unless an option asks for one.
     pub async fn start(self, engine: &mut Engine, admin: Admin, state: &StateHome) -> Result<Option<Console>> {
-        let Self { options, secrets, sampler } = self;
+        let Self { options, sampler } = self;
         let webhook = options.alert_webhook.as_deref().map(Webhook::new).transpose();
         let webhook = webhook.map_err(|why| format!("--alert-webhook: {why}"))?;
         let served = match &options.admin {
@@ -50,8 +48,7 @@ impl Plan {
             None if webhook.is_some() => None,
             None => return Ok(None),
         };
-        let subject =
-            Subject { steps: engine.count_steps(), app: engine.app(), admin: admin.by("api"), secrets, sampler };
+        let subject = Subject { steps: engine.count_steps(), app: engine.app(), admin: admin.by("api"), sampler };
         let mut console = Console::start(subject, webhook).await;
         if let Some((listener, tokens)) = served {
             console.serve(listener, tokens);

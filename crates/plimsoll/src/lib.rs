@@ -70,7 +70,7 @@ pub fn main(modules: Vec<Module>) -> ExitCode {
             ExitCode::FAILURE
         }
         Err(error) => {
-            output::complain(format_args!("error: {error}\n"));
+            output::complain(format_args!("error: {}\n", output::redacted(&error.to_string())));
             ExitCode::from(2)
         }
     }

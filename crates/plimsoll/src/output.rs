@@ -2,7 +2,11 @@
 
 use std::fmt::{self, Display, Write as _};
 use std::io::{self, IsTerminal, Write};
+use std::sync::LazyLock;
 
+use parking_lot::RwLock;
+use plimsoll_model::App;
+use plimsoll_model::secrets::Secrets;
 use plimsoll_sdk::Value;
 use plimsoll_sdk::formats::append_json_line;
 use plimsoll_sdk::jiff::Timestamp;
@@ -11,6 +15,18 @@ use tabwriter::TabWriter;
 use crate::Result;
 
 const CELL_WIDTH: usize = 100;
+
+/// Those of the apps that were loaded. The log is the process's, so they are too.
+static SECRETS: LazyLock<RwLock<Secrets>> = LazyLock::new(RwLock::default);
+
+pub(crate) fn hide_secrets_of(app: &App) {
+    SECRETS.write().add_values_of(&app.secrets);
+}
+
+/// An error or an entry of the log, without secrets.
+pub(crate) fn redacted(text: &str) -> String {
+    SECRETS.read().redact(text)
+}
 
 /// Text whose control characters can't drive a terminal. Line feeds and tabs stay.
 pub(crate) struct Printable<'a>(pub &'a str);

@@ -53,7 +53,7 @@ pub struct Backfill {
     pub ended_at: Option<Timestamp>,
     /// How many it has stored so far.
     pub items: u64,
-    /// Why it ended before the end of its range.
+    /// Why it ended before the end of its range, or if it has not ended, the outage that holds it.
     pub error: Option<String>,
 }
 
@@ -99,6 +99,9 @@ pub trait ControlStore: Send + Sync + 'static {
 
     /// Backfills, oldest first.
     async fn backfills(&self, only_unfinished: bool) -> Result<Vec<Backfill>>;
+
+    /// Notes the outage that holds an unfinished backfill, or that there is none.
+    async fn hold_backfill(&self, id: SourceId, outage: Option<String>) -> Result<()>;
 
     /// Ends a backfill, and says whether it was unfinished.
     async fn end_backfill(&self, id: SourceId, at: Timestamp, error: Option<String>) -> Result<bool>;

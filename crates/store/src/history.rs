@@ -50,7 +50,7 @@ pub struct Report {
     pub next_run: Option<Timestamp>,
     /// Since when it has been running without any run coming to an end.
     pub busy_since: Option<Timestamp>,
-    /// That of its last run. It is written only with a run.
+    /// Why it is failing. It is written only with a run or an item that has ended.
     pub error: Option<String>,
     /// Why it can't go on.
     pub held: Option<String>,

@@ -1,5 +1,6 @@
 use std::collections::HashMap;
 
+use plimsoll_model::secrets::{MASK, Secrets};
 use plimsoll_sdk::Value;
 
 /// The most fields that are listed. An object that is keyed by ids has no end of them.
@@ -25,9 +26,11 @@ pub struct Fields {
 }
 
 impl Fields {
-    /// Puts a mask in place of the examples at some paths.
-    pub fn hide_examples(&mut self, is_hidden: impl Fn(&str) -> bool, mask: &Value) {
-        self.list.iter_mut().filter(|field| is_hidden(&field.path)).for_each(|field| field.example = mask.clone());
+    pub(super) fn redact(&mut self, secrets: &Secrets) {
+        for Field { path, example, .. } in &mut self.list {
+            let is_secret = path.split(['.', '@', '[', '\'']).chain([&**path]).any(|it| secrets.is_secret_field(it));
+            *example = if is_secret { MASK.into() } else { secrets.redact_data(example) };
+        }
     }
 
     /// The fields.

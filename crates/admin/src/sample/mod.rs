@@ -7,6 +7,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use plimsoll_engine::sample::{self, Found, LastingState};
+use plimsoll_model::secrets::Secrets;
 use plimsoll_model::{App, Declared, FlowId, Trigger};
 use plimsoll_value::{Object, Value};
 
@@ -39,6 +40,16 @@ impl Sample {
         let attributes = records.iter().map(|record| &record.attributes).filter(|attributes| !attributes.is_null());
         attributes.for_each(|attributes| fields.add("attributes", attributes));
         Ok(Self { is_declared: messages.is_empty(), records, fields })
+    }
+
+    /// Masks secrets in the records and in the examples of fields.
+    pub fn redact(&mut self, secrets: &Secrets) {
+        for record in &mut self.records {
+            for part in [&mut record.payload, &mut record.attributes] {
+                *part = secrets.redact_data(part);
+            }
+        }
+        self.fields.redact(secrets);
     }
 
     /// The sample as an object, whose keys are part of the JSON output.

@@ -1,4 +1,5 @@
 use plimsoll_engine::value_or_text;
+use plimsoll_model::secrets::{MASK, Secrets};
 use plimsoll_sdk::value::Object;
 use plimsoll_sdk::{MediaType, Message, Payload, Value, formats};
 
@@ -8,8 +9,6 @@ const MAX_ROWS: usize = 10;
 const MAX_BYTES: u64 = 1 << 20;
 /// A larger payload that is only text or bytes is left out.
 const MAX_UNPARSED_BYTES: u64 = 4 << 10;
-/// What the names of headers with secrets hold.
-const SECRET_WORDS: [&str; 6] = ["cookie", "authorization", "token", "secret", "api-key", "apikey"];
 
 /// One item, cut to a size that can be shown.
 #[derive(Clone, Debug)]
@@ -42,8 +41,8 @@ fn without_secrets(attributes: &Value) -> Value {
     };
     let mut masked = Object::new();
     for (key, value) in object.iter() {
-        let is_secret = SECRET_WORDS.iter().any(|word| key.as_str().to_lowercase().contains(word));
-        masked.push(key.clone(), if is_secret { "***".into() } else { without_secrets(value) });
+        let is_secret = Secrets::default().is_secret_field(key.as_str());
+        masked.push(key.clone(), if is_secret { MASK.into() } else { without_secrets(value) });
     }
     masked.into()
 }

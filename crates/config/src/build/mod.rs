@@ -90,6 +90,7 @@ pub(crate) fn app(documents: &Documents, under_test: Option<&crate::UnderTest>, 
         mutates_values: builder.checker.mutates_values,
         reads_records: builder.checker.reads_records,
         environment: builder.checker.environment.clone(),
+        secrets: Default::default(),
         unpacked: None,
     }
 }

@@ -4,7 +4,6 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use plimsoll_sdk::Place;
 
-use super::secrets::MASK;
 use crate::source::{Quoting, Span};
 
 /// How many bytes of a long line are kept on either side of a problem's start.
@@ -68,7 +67,7 @@ impl Excerpt {
                 mask_start = None;
                 line.push(character);
             } else if shown_at == line.len() {
-                line.push_str(MASK);
+                line.push_str(plimsoll_model::secrets::MASK);
             }
             if at == bytes.start || bytes.contains(&at) {
                 marked.get_or_insert(shown_at..shown_at).end = line.len();

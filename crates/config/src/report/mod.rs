@@ -12,7 +12,7 @@ use std::sync::Arc;
 pub(crate) use code::Code;
 pub(crate) use diagnostic::render;
 pub use diagnostic::{Diagnostic, Severity};
-pub use secrets::Secrets;
+use secrets::Secrets;
 pub(crate) use suggest::{closest, did_you_mean, list, quote};
 
 use crate::Purpose;
@@ -149,7 +149,7 @@ impl Report {
             diagnostics.extend(problems.iter().map(|Problem { severity, code, span, message }| Diagnostic {
                 severity: *severity,
                 code: code.name(),
-                message: if code.quotes_values() { self.secrets.redact(message) } else { message.clone() },
+                message: if code.quotes_values() { self.secrets.known.redact(message) } else { message.clone() },
                 place: span.place(),
                 excerpt: Excerpt::of(span, &hidden),
             }));

@@ -3,35 +3,12 @@
 //! Specs say which parameters are secret. But the lines that get shown are often those that no spec
 //! covers, or that don't parse. So the text is also searched for what looks like a secret.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
+use plimsoll_model::secrets::{self, credentials_in_urls, looks_secret, merged};
+
 use crate::source::{SourceFile, Span};
-
-pub(super) const MASK: &str = "***";
-
-const SECRET_WORDS: &[&str] = &[
-    "passw",
-    "passphrase",
-    "pwd",
-    "secret",
-    "token",
-    "credential",
-    "authorization",
-    "apikey",
-    "accesskey",
-    "privatekey",
-    "consumerkey",
-    "encryptionkey",
-];
-
-/// Whether a name is one that people give to secrets.
-fn looks_secret(name: &str) -> bool {
-    let letters: String = name.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect();
-    // `PWD` is the shell's working directory.
-    !matches!(name, "PWD" | "OLDPWD") && SECRET_WORDS.iter().any(|word| letters.contains(word))
-}
 
 /// From each `key` attribute in a tag of secure properties to its closing quote. Elsewhere a `key` is no secret.
 fn decryption_keys(text: &str) -> impl Iterator<Item = Range<usize>> {
@@ -47,12 +24,12 @@ fn decryption_keys(text: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// What must not be shown.
-#[derive(Clone, Default)]
-pub struct Secrets {
+#[derive(Default)]
+pub(crate) struct Secrets {
     names: Vec<&'static str>,
-    properties: Vec<String>,
     spans: Vec<Span>,
-    values: BTreeSet<String>,
+    /// What the loaded app takes along.
+    pub known: secrets::Secrets,
 }
 
 impl Secrets {
@@ -63,12 +40,12 @@ impl Secrets {
 
     /// Takes these properties for secret, besides those that are named like one.
     pub(crate) fn add_properties(&mut self, keys: &[String]) {
-        self.properties.extend_from_slice(keys);
+        self.known.add_properties(keys);
     }
 
     /// Whether this is the name of a secret.
     pub fn is_secret_property(&self, key: &str) -> bool {
-        looks_secret(key) || self.properties.iter().any(|listed| listed == key)
+        self.known.is_secret_name(key)
     }
 
     /// Whether some of what is written at `span` is the placeholder of a secret.
@@ -82,26 +59,7 @@ impl Secrets {
     }
 
     pub(crate) fn add_value(&mut self, value: &str) {
-        if !value.trim().is_empty() {
-            self.values.insert(value.trim().into());
-        }
-    }
-
-    /// Masks the known values, unless they are only part of a word, and credentials in URLs.
-    pub fn redact(&self, message: &str) -> String {
-        let mut ranges = credentials_in_urls(message);
-        for value in &self.values {
-            let found = message.match_indices(value).map(|(start, _)| start..start + value.len());
-            ranges.extend(found.filter(|range| {
-                !message[..range.start].ends_with(char::is_alphanumeric)
-                    && !message[range.end..].starts_with(char::is_alphanumeric)
-            }));
-        }
-        let mut message = message.to_owned();
-        for range in merged(ranges).into_iter().rev() {
-            message.replace_range(range, MASK);
-        }
-        message
+        self.known.add_value(value);
     }
 
     /// The bytes of a file to hide, in order.
@@ -210,31 +168,7 @@ fn value_at(text: &str, from: usize, may_be_bare: bool) -> Option<Range<usize>> 
     Some(start..start + length)
 }
 
-/// The passwords in `scheme://user:password@host`.
-fn credentials_in_urls(text: &str) -> Vec<Range<usize>> {
-    let password = |(at, _): (usize, &str)| {
-        let start = at + "://".len();
-        let authority = text[start..].split(|c: char| c.is_whitespace() || "/\"'".contains(c)).next()?;
-        let end = authority.rfind('@')?;
-        Some(start + authority[..end].find(':')? + 1..start + end)
-    };
-    text.match_indices("://").filter_map(password).collect()
-}
-
 fn is_placeholder(text: &str) -> bool {
     let key = text.strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
     key.is_some_and(|key| key.chars().all(|c| in_word(c) || c == ':'))
-}
-
-fn merged(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
-    ranges.retain(|range| !range.is_empty());
-    ranges.sort_by_key(|range| range.start);
-    ranges.dedup_by(|next, kept| {
-        let touches = next.start <= kept.end;
-        if touches {
-            kept.end = kept.end.max(next.end);
-        }
-        touches
-    });
-    ranges
 }

@@ -1,7 +1,8 @@
 //! Seeing flows, and saying when they run.
 
 use hyper::Method;
-use plimsoll_admin::{NewSchedule, ToValue};
+use plimsoll_admin::{NewSchedule, ToValue, first_poll};
+use plimsoll_model::Trigger;
 
 use super::call::Kind::Text;
 use super::call::{Call, Parameter, optional, required};
@@ -25,7 +26,7 @@ pub(super) const ROUTES: &[Route] = &[
         path: "/status",
         summary: "The state of everything",
         parameters: &[],
-        answer: "`at`, `flows`, `queues`, `jobs` and `nodes`, as `plimsoll status --format json` prints them.",
+        answer: "`at`, `flows`, `queues`, `jobs`, `backfills` and `nodes`, as `plimsoll status --format json` prints them.",
         run: |call| Box::pin(status(call)),
     },
     Route {
@@ -41,7 +42,7 @@ pub(super) const ROUTES: &[Route] = &[
         path: "/flows/{flow}",
         summary: "One flow and its steps",
         parameters: &[FLOW],
-        answer: "Its `status`, `guarantee`, and `branches` of `steps`, with the `runs` and `errors` of this process.",
+        answer: "Its `status`, `guarantee`, `firstPoll`, and `branches` of `steps` with their `runs` and `errors`.",
         run: |call| Box::pin(flow(call)),
     },
     Route {
@@ -146,11 +147,13 @@ async fn flow(call: &Call) -> Result {
     let flow = flow.ok_or_else(|| Refusal::not_found(format_args!("the app has no flow `{name}`")))?;
     let all = call.admin().status(call.app()).await?;
     let status = all.flows.iter().find(|status| status.flow == name);
+    let polling = if let Some(Trigger::Polling(polling)) = &flow.trigger { Some(polling) } else { None };
     Ok(object([
         ("at", all.at.to_string().into()),
         ("flow", name.into()),
         ("status", status.map(|status| status.to_value()).into()),
         ("guarantee", flow.trigger.as_ref().map(|trigger| trigger.guarantee()).into()),
+        ("firstPoll", polling.map(first_poll).into()),
         ("branches", drawing::of(&call.shared.subject, flow)),
     ]))
 }

@@ -2,12 +2,12 @@
 
 use hyper::Method;
 use plimsoll_admin::ToValue;
+use plimsoll_model::secrets::MASK;
 
 use super::Route;
 use super::call::Kind::{Integer, Text, Time};
 use super::call::{Call, optional, required};
 use super::flows::ONLY_FLOW;
-use crate::redact::{MASK, is_secret_name};
 use crate::reply::{Result, list, object};
 
 pub(super) const ROUTES: &[Route] = &[
@@ -23,7 +23,10 @@ pub(super) const ROUTES: &[Route] = &[
         method: Method::GET,
         path: "/items",
         summary: "What became of an item",
-        parameters: &[required("id", Text, "Its key, path or file name."), ONLY_FLOW],
+        parameters: &[
+            required("id", Text, "Its key, path or file name. Join the parts of a composite key with commas."),
+            ONLY_FLOW,
+        ],
         answer: "`items`, each with `flow`, `item`, `polledAt`, `outcome`, `endedAt`, `parkedId` and `error`.",
         run: |call| Box::pin(items(call)),
     },
@@ -61,7 +64,7 @@ async fn edits(call: &Call) -> Result {
     let mut edits = call.admin().edits(call.text("subject"), call.integer("before")).await?;
     let is_flow = |name: &str| call.app().flows.iter().any(|flow| flow.name == name);
     for edit in &mut edits {
-        if !is_flow(&edit.subject) && is_secret_name(&call.shared.subject.secrets, &edit.subject) {
+        if !is_flow(&edit.subject) && call.app().secrets.is_secret_field(&edit.subject) {
             edit.before.iter_mut().chain(&mut edit.after).for_each(|value| *value = MASK.into());
         }
     }

@@ -7,7 +7,6 @@ use super::Route;
 use super::call::Kind::{Any, Integer, Text};
 use super::call::{Call, optional, required};
 use super::flows::FLOW;
-use crate::redact::{MASK, is_secret_name, redacted_data};
 use crate::reply::{Refusal, Result, object};
 use crate::sandbox;
 
@@ -39,12 +38,7 @@ async fn sample(call: &Call) -> Result {
     let (flow, subject) = (call.given("flow"), &call.shared.subject);
     let mut sample = (subject.sampler)(flow.into()).await?;
     // A script could spell out a secret in a form that no mask of its result would catch.
-    for record in &mut sample.records {
-        for part in [&mut record.payload, &mut record.attributes] {
-            *part = redacted_data(&subject.secrets, part);
-        }
-    }
-    sample.fields.hide_examples(|path| is_secret_name(&subject.secrets, path), &MASK.into());
+    sample.redact(&subject.app.secrets);
     let shown = sample.to_value();
     call.shared.samples.lock().insert(flow.into(), sample);
     Ok(shown)

@@ -51,7 +51,7 @@ pub(crate) async fn answer(shared: &Arc<Shared>, caller: Caller, request: Reques
     let call = Call::read(shared.clone(), caller, route.parameters, segments, request).await?;
     // As a task, an edit is finished even if its caller hangs up.
     let value = tokio::spawn(async move { (route.run)(&call).await }).await.map_err(Refusal::internal)??;
-    Ok(response(StatusCode::OK, JSON, json(&redacted(&shared.subject.secrets, &value))?))
+    Ok(response(StatusCode::OK, JSON, json(&redacted(&shared.subject.app.secrets, &value))?))
 }
 
 fn find(method: &Method, path: &str) -> Result<(&'static Route, Values)> {

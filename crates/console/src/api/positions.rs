@@ -3,13 +3,13 @@
 use hyper::Method;
 use plimsoll_admin::{Entry, ToValue};
 use plimsoll_dataweave::{CompileOptions, NoModules, Script, SystemHost};
+use plimsoll_model::secrets::MASK;
 use plimsoll_sdk::{Payload, Value, formats};
 
 use super::Route;
 use super::call::Kind::{Integer, Text};
 use super::call::{Call, optional, required};
 use super::flows::{FLOW, ONLY_FLOW};
-use crate::redact::{MASK, is_secret_name};
 use crate::reply::{Refusal, Result, list, object};
 
 const KEYS_OF_A_STORE: usize = 50;
@@ -29,7 +29,7 @@ pub(super) const ROUTES: &[Route] = &[
         path: "/flows/{flow}/watermark",
         summary: "Make the next poll a first one",
         parameters: &[FLOW],
-        answer: "An empty object.",
+        answer: "`firstPoll`: what that poll does, in words. With `start=\"now\"` it skips what the source holds.",
         run: |call| Box::pin(reset(call)),
     },
     Route {
@@ -44,7 +44,10 @@ pub(super) const ROUTES: &[Route] = &[
         method: Method::POST,
         path: "/flows/{flow}/keep",
         summary: "Keep a position although the source or the name has changed",
-        parameters: &[FLOW, optional("from", Text, "The former name.")],
+        parameters: &[
+            FLOW,
+            optional("from", Text, "The former name of the flow, or of the batch job that `flow` names."),
+        ],
         answer: "An empty object.",
         run: |call| Box::pin(keep(call)),
     },
@@ -65,7 +68,7 @@ pub(super) const ROUTES: &[Route] = &[
         path: "/backfills",
         summary: "Backfills, newest first",
         parameters: &[ONLY_FLOW],
-        answer: "`backfills`, each with `id`, `flow`, `from`, `to`, `createdAt`, `endedAt`, `items` and `error`.",
+        answer: "`backfills`, each with `id`, `flow`, `from`, `to`, `createdAt`, `endedAt`, `items`, `state` and `error`.",
         run: |call| Box::pin(backfills(call)),
     },
     Route {
@@ -104,8 +107,7 @@ async fn set_watermark(call: &Call) -> Result {
 }
 
 async fn reset(call: &Call) -> Result {
-    call.admin().reset(call.app(), call.given("flow")).await?;
-    Ok(object([]))
+    Ok(object([("firstPoll", call.admin().reset(call.app(), call.given("flow")).await?.into())]))
 }
 
 async fn rewind(call: &Call) -> Result {
@@ -141,7 +143,7 @@ async fn entries(call: &Call) -> Result {
         for key in keys.into_iter().take(KEYS_OF_A_STORE) {
             let value = match partition.get(&key).await.map_err(plimsoll_admin::Error::from)? {
                 None => continue,
-                Some(_) if is_secret_name(&call.shared.subject.secrets, &key) => Value::from(MASK).into(),
+                Some(_) if call.app().secrets.is_secret_field(&key) => Value::from(MASK).into(),
                 Some(value) if value.byte_len() > Some(MAX_VALUE_BYTES) => Value::Null.into(),
                 Some(value) => value,
             };

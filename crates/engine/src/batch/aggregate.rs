@@ -16,7 +16,7 @@ use super::notes::Streamed;
 use super::record::Record;
 use super::worker::Worker;
 use super::{Stopped, rerun};
-use crate::flow::{Event, Failure, Group};
+use crate::flow::{Event, Failure, Group, redacted};
 
 /// How many of a streaming aggregator's records a worker takes, once that has run.
 const STREAMED_GROUP: usize = 1_000;
@@ -177,13 +177,16 @@ pub(super) async fn stream(instance: &Instance, stage: u32, aggregator: &Aggrega
             }
         },
     };
+    let secrets = &shared.app.secrets;
     let streamed = match result.and_then(|()| Ok(refusals.of_group(numbers.len())?)) {
         Ok(refused) if refused.is_empty() => Streamed::Passed,
-        Ok(refused) => Streamed::Partly(Arc::new(refused.into_iter().map(|(at, it)| (numbers[at], it)).collect())),
+        Ok(refused) => Streamed::Partly(Arc::new(
+            refused.into_iter().map(|(at, it)| (numbers[at], redacted(&it, secrets))).collect(),
+        )),
         Err(failure) if !suspects(&failure, numbers.len()).is_empty() && !had_effect && is_one_write(aggregator) => {
             Streamed::InGroups
         }
-        Err(failure) => Streamed::Failed(if has_bytes { with_advice(failure) } else { failure }),
+        Err(failure) => Streamed::Failed(if has_bytes { with_advice(failure) } else { failure }.redacted(secrets)),
     };
     ledger.enter_streamed(report, name.clone(), streamed);
     ledger.flush().await

@@ -22,6 +22,7 @@ use super::replay::load_replays;
 use super::stage::Stages;
 use super::{Stopped, instance, report, sharing};
 use crate::flow::joined;
+use crate::operating::Gauge;
 use crate::services::store_error;
 use crate::shared::Shared;
 use crate::trouble::{Trouble, until};
@@ -107,6 +108,11 @@ impl Job {
         &shared.app.flows[self.flow.0].name
     }
 
+    fn gauge<'a>(&self, shared: &'a Shared) -> &'a Gauge {
+        let earlier = shared.app.batch_jobs.iter().take_while(|(_, model)| !Arc::ptr_eq(model, &self.model)).count();
+        &shared.gauges[shared.app.flows.len() + earlier]
+    }
+
     /// Whether waiting for an instance to end would be in vain.
     pub fn is_stalled(&self) -> bool {
         self.stop.is_cancelled() || self.outage.lock().retry_at().is_some()
@@ -126,6 +132,7 @@ impl Job {
         if known.note(&"") {
             let (flow, name) = (self.flow_name(shared), &self.model.name);
             tracing::warn!(flow, "the batch job `{name}` is held by an outage, and will try again: {outage}");
+            self.gauge(shared).hold(&outage);
         }
         match (shared.once || self.stop.is_cancelled()) && trouble.outlasts_patience() {
             true => Err(self.give_up(shared, format_args!("it gave up on the outage: {outage}"))),
@@ -137,6 +144,7 @@ impl Job {
     pub fn release(&self, shared: &Shared, trouble: &mut Trouble) {
         if trouble.clear() && self.outage.lock().clear() {
             tracing::info!(flow = self.flow_name(shared), "the outage of the batch job `{}` is over", self.model.name);
+            self.gauge(shared).release();
         }
     }
 
@@ -145,6 +153,7 @@ impl Job {
         if !self.has_given_up.swap(true, Ordering::Relaxed) {
             let (flow, name) = (self.flow_name(shared), &self.model.name);
             tracing::error!(flow, "the batch job `{name}` stopped; its records stay stored for the next run: {why}");
+            self.gauge(shared).hold(format_args!("stopped until the app is restarted: {why}"));
             shared.tally.add_failure();
         }
         self.stop.cancel();
@@ -174,6 +183,7 @@ impl Job {
 pub(super) async fn run(shared: Arc<Shared>, job: Arc<Job>) {
     let (mut tasks, mut running) = (JoinSet::new(), HashSet::new());
     let (mut activity, mut trouble) = (None, Trouble::default());
+    job.gauge(&shared).restart();
     while !job.stop.is_cancelled() {
         activity = job.news.lock().take().or(activity);
         match start_instances(&shared, &job, &mut tasks, &mut running).await {

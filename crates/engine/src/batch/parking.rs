@@ -15,6 +15,7 @@ impl Worker<'_> {
     /// Fails a record in its stage. At its first failure it is parked, as it was before that stage.
     pub fn fail(&mut self, record: &mut Record, failure: &Failure) -> Result<(), Stopped> {
         let (instance, stage) = (self.instance, record.state.stage);
+        let failure = &failure.redacted_for(&record.state.payload, &instance.shared.app.secrets);
         let step = &instance.stage(stage).0.name;
         let is_news = {
             let mut book = instance.ledger.book();

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use plimsoll_model::secrets::Secrets;
 use plimsoll_model::{ErrorPattern, ErrorTypes};
-use plimsoll_sdk::{Error, Value};
+use plimsoll_sdk::{Error, Payload, Value};
 use plimsoll_value::Object;
 
 /// An error, and the step that raised it.
@@ -56,6 +57,16 @@ impl Failure {
         self
     }
 
+    /// As it may be stored or shown.
+    pub fn redacted(&self, secrets: &Secrets) -> Self {
+        Self { error: redacted(&self.error, secrets), ..self.clone() }
+    }
+
+    /// The same for the failure of an item, whose own secret fields it may quote.
+    pub fn redacted_for(&self, item: &Payload, secrets: &Secrets) -> Self {
+        self.redacted(&secrets.with_fields_of(item.as_value().unwrap_or(&Value::Null)))
+    }
+
     fn parts(&self) -> &[Self] {
         if let Some(Cause::Parts(parts)) = self.cause.as_deref() { parts } else { &[] }
     }
@@ -94,6 +105,15 @@ impl Failure {
             ("childErrors", all(&mut self.parts().iter())),
             ("suppressedErrors", all(&mut self.suppressed().into_iter())),
         ])
+    }
+}
+
+/// An error that will not be tried again, with the secrets in its message masked.
+pub(crate) fn redacted(error: &Error, secrets: &Secrets) -> Error {
+    match secrets.redact(error.message()) {
+        same if same == error.message() => error.clone(),
+        message if error.is_outage() => Error::outage(error.error_type(), message),
+        message => Error::new(error.error_type(), message),
     }
 }
 

@@ -35,7 +35,7 @@ pub(crate) use branch::{Inheritance, joined};
 pub(crate) use evaluate::with_output_type;
 pub use event::value_or_text;
 pub(crate) use event::{CorrelationId, Event};
-pub(crate) use failure::Failure;
+pub(crate) use failure::{Failure, redacted};
 pub(crate) use lead_in::lead_in;
 pub(crate) use mule3::Group;
 pub(crate) use refusals::Refusals;

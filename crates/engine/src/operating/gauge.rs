@@ -1,9 +1,11 @@
-//! How one flow is doing, until that is reported. It is told of runs and checkpoints, never of single items.
+//! How one flow or batch job is doing, until that is reported. It is told of runs and checkpoints, never of single items.
 
 use std::fmt::Display;
+use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
+use plimsoll_model::App;
 use plimsoll_store::{Report, Runs};
 
 /// For how long runs that end alike share an entry of the history: polls that found nothing, and others.
@@ -12,6 +14,8 @@ const BUSY_SPAN: SignedDuration = SignedDuration::from_mins(1);
 /// The most entries that wait to be reported.
 const MOST_RUNS: usize = 100;
 const LONGEST_ERROR: usize = 1_000;
+/// A flow is failing once so many items in a row are parked.
+const PARKED_IN_A_ROW: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum RunKind {
@@ -32,22 +36,43 @@ impl RunKind {
     }
 }
 
-#[derive(Default)]
-pub(crate) struct Gauge(Mutex<State>);
+/// The name under which a batch job reports.
+pub fn job_report_name(job: &str) -> String {
+    format!("batch:{job}")
+}
+
+pub(crate) struct Gauge {
+    pub(super) name: String,
+    app: Arc<App>,
+    state: Mutex<State>,
+}
 
 #[derive(Default)]
 struct State {
     report: Report,
     /// The last one stays after it is reported, so that it can grow.
     runs: Vec<Runs>,
+    /// How many new items were parked since one was done, and the last one's type of error.
+    streak: (usize, String),
     has_changed: bool,
     /// Whether the change should not wait for the next routine report.
     is_news: bool,
 }
 
 impl Gauge {
+    /// One for each flow, and then one for each batch job.
+    pub fn all_of(app: &Arc<App>) -> Vec<Self> {
+        let jobs = app.batch_jobs.iter().map(|(_, job)| job_report_name(&job.name));
+        let names = app.flows.iter().map(|flow| flow.name.clone()).chain(jobs);
+        names.map(|name| Self { name, app: app.clone(), state: Mutex::default() }).collect()
+    }
+
+    fn storable(&self, error: impl Display) -> String {
+        self.app.secrets.redact(&error.to_string()).chars().take(LONGEST_ERROR).collect()
+    }
+
     fn update(&self, is_news: bool, change: impl FnOnce(&mut Report)) {
-        let mut state = self.0.lock();
+        let mut state = self.state.lock();
         change(&mut state.report);
         state.has_changed = true;
         state.is_news |= is_news;
@@ -55,11 +80,12 @@ impl Gauge {
 
     /// Forgets what was under way when this node last ran the flow.
     pub fn restart(&self) {
+        self.state.lock().streak = Default::default();
         self.update(true, |report| (report.held, report.busy_since) = (None, None));
     }
 
     pub fn hold(&self, reason: impl Display) {
-        self.update(true, |report| report.held = Some(shortened(reason)));
+        self.update(true, |report| report.held = Some(self.storable(reason)));
     }
 
     pub fn release(&self) {
@@ -89,6 +115,16 @@ impl Gauge {
         });
     }
 
+    /// Follows whether items get through at all. A replay that fails again is not among the `parked`.
+    pub fn note_outcomes(&self, done: usize, parked: usize, last_error_type: Option<&str>) {
+        let streak = &mut self.state.lock().streak;
+        match last_error_type {
+            _ if done > 0 => streak.0 = 0,
+            Some(error_type) => *streak = (streak.0 + parked, error_type.into()),
+            None => {}
+        }
+    }
+
     pub fn begin_run(&self, now: Timestamp) {
         self.update(false, |report| {
             report.last_attempt = Some(now);
@@ -98,9 +134,9 @@ impl Gauge {
 
     /// `span` is when it began and ended. A backfill is in the history, but says nothing of the flow's health.
     pub fn end_run(&self, kind: RunKind, span: (Timestamp, Timestamp), items: u64, error: Option<&impl Display>) {
-        let ((started_at, ended_at), error) = (span, error.map(shortened));
+        let ((started_at, ended_at), error) = (span, error.map(|error| self.storable(error)));
         let is_empty_poll = kind == RunKind::Poll && items == 0 && error.is_none();
-        let State { report, runs, has_changed, is_news } = &mut *self.0.lock();
+        let State { report, runs, has_changed, is_news, .. } = &mut *self.state.lock();
         *has_changed = true;
         if kind != RunKind::Backfill {
             report.totals.runs += 1;
@@ -134,22 +170,20 @@ impl Gauge {
     }
 
     pub(super) fn has_news(&self) -> bool {
-        self.0.lock().is_news
+        self.state.lock().is_news
     }
 
     /// What has changed since the last time, if anything has.
-    pub(super) fn take(&self, flow: &str) -> Option<(Report, Vec<Runs>)> {
-        let State { report, runs, has_changed, is_news } = &mut *self.0.lock();
+    pub(super) fn take(&self) -> Option<(Report, Vec<Runs>)> {
+        let State { report, runs, streak: (parked, error_type), has_changed, is_news } = &mut *self.state.lock();
         if !std::mem::take(has_changed) {
             return None;
         }
         *is_news = false;
-        let taken = runs.iter().map(|runs| Runs { flow: flow.into(), ..runs.clone() }).collect();
+        let taken = runs.iter().map(|runs| Runs { flow: self.name.clone(), ..runs.clone() }).collect();
         runs.drain(..runs.len().saturating_sub(1));
-        Some((Report { totals: std::mem::take(&mut report.totals), ..report.clone() }, taken))
+        let streak = || format!("its last {parked} items were all parked, the latest with {error_type}");
+        let error = report.error.clone().or_else(|| (*parked >= PARKED_IN_A_ROW).then(streak));
+        Some((Report { totals: std::mem::take(&mut report.totals), error, ..report.clone() }, taken))
     }
-}
-
-fn shortened(text: impl Display) -> String {
-    text.to_string().chars().take(LONGEST_ERROR).collect()
 }

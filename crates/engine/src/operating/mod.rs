@@ -7,6 +7,7 @@ mod orders;
 mod reports;
 mod steps;
 
+pub use self::gauge::job_report_name;
 pub(crate) use self::gauge::{Gauge, RunKind};
 pub(crate) use self::orders::{Inbox, follow_orders, look_for_orders};
 pub(crate) use self::reports::{Reporter, process_name};

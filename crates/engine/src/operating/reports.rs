@@ -56,9 +56,9 @@ impl<'a> Reporter<'a> {
         let (shared, now) = (self.shared, self.shared.clock.now());
         let process = Process { name: self.name.clone(), started_at: self.started_at, seen_at: now };
         let bulletin = self.unsent.insert(Bulletin { process, is_last, reports: Vec::new(), runs: Vec::new() });
-        for (flow, gauge) in shared.app.flows.iter().zip(&shared.gauges) {
-            if let Some((report, runs)) = gauge.take(&flow.name) {
-                bulletin.reports.push((flow.name.clone(), report));
+        for gauge in &shared.gauges {
+            if let Some((report, runs)) = gauge.take() {
+                bulletin.reports.push((gauge.name.clone(), report));
                 bulletin.runs.extend(runs.into_iter().filter(|_| !shared.history.is_zero()));
             }
         }

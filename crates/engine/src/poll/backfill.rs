@@ -60,6 +60,11 @@ async fn take_turn(flow: &PolledFlow, backlog: &mut Backlog) -> Result<(), Error
     let (mut haul, began) = (Haul::default(), clock.now());
     let result = poll(flow, backlog, Errand::Backfill(backfill, Instant::now() + TURN), &mut haul).await;
     flow.gauge().end_run(RunKind::Backfill, (began, clock.now()), haul.items, result.as_ref().err());
+    let outage = result.as_ref().err().filter(|error| error.is_outage());
+    let held = outage.map(|error| flow.shared.app.secrets.redact(&error.to_string()));
+    if held != backfill.error {
+        store.hold_backfill(backfill.id, held).await.map_err(store_error)?;
+    }
     match result {
         Err(error) if error.is_outage() => return Err(error),
         Err(error) => end(flow, backfill, Some(error)).await?,
@@ -73,7 +78,7 @@ async fn take_turn(flow: &PolledFlow, backlog: &mut Backlog) -> Result<(), Error
 }
 
 async fn end(flow: &PolledFlow, backfill: &Backfill, error: Option<Error>) -> Result<(), Error> {
-    let (id, text) = (backfill.id, error.as_ref().map(Error::to_string));
+    let (id, text) = (backfill.id, error.as_ref().map(|error| flow.shared.app.secrets.redact(&error.to_string())));
     flow.shared.store.end_backfill(id, flow.shared.clock.now(), text).await.map_err(store_error)?;
     match error {
         None => tracing::info!(flow = flow.name(), "backfill {} has read all of its range", id.0),

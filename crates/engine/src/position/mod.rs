@@ -6,6 +6,7 @@
 mod identity;
 mod marks;
 mod stored;
+mod text_times;
 
 use std::time::Duration;
 
@@ -14,6 +15,7 @@ use plimsoll_sdk::{Bound, Error, Observation, OpenWriter, Value, Window};
 
 pub(crate) use identity::{digest, identity, listed_key, marked_key};
 pub(crate) use marks::{Limit, Marks, watermark_error};
+pub(crate) use text_times::{check_time_form, earlier_text, in_full};
 
 /// A window with more items than this is read again once per lookback, not on every poll.
 const LARGE_WINDOW: u64 = 10_000;
@@ -25,6 +27,8 @@ const MANY_TIES: u64 = 1_000;
 pub(crate) struct Position {
     /// A starting point given as text, until a watermark shows what type it must take.
     start: Option<(String, bool)>,
+    /// Until then, a watermark of the position that an operator replaced with this one.
+    former: Option<Value>,
     /// The lowest watermark that a writer who begins now can still commit.
     base: Limit,
     /// Writers that were open at the last observation, each with the lowest watermark it can commit.
@@ -69,6 +73,16 @@ impl Position {
         Self { start: Some((text.into(), inclusive)), ..Self::default() }
     }
 
+    /// An operator's position, from which polls deliver what is above `text`.
+    pub fn after(text: &str, former: Option<Value>) -> Self {
+        Self { former, ..Self::starting_at(text, false) }
+    }
+
+    /// A value that shows the type and the form of the source's watermarks.
+    pub fn example(&self) -> Option<&Value> {
+        self.highest.as_ref().or(self.base.as_ref().map(|bound| &bound.value)).or(self.former.as_ref())
+    }
+
     /// Whether it says anything about which items were delivered.
     pub fn is_blank(&self) -> bool {
         self.start.is_none() && self.base.is_none() && self.highest.is_none()
@@ -106,8 +120,13 @@ impl Position {
     /// Gives the starting point the type of `mark`, and says whether there was one to give it to.
     pub fn resolve_start(&mut self, mark: &Value, marks: Marks<'_>) -> Result<bool, Error> {
         let Some((text, inclusive)) = &self.start else { return Ok(false) };
+        if !inclusive {
+            // An operator may have typed it when there was no watermark to check it by.
+            check_time_form(text, mark)
+                .map_err(|why| watermark_error(format_args!("{why}; use `plimsoll state set`")))?;
+        }
         self.skip_to(Bound { value: marks.parse_like(text, mark)?, inclusive: *inclusive });
-        self.start = None;
+        (self.start, self.former) = (None, None);
         Ok(true)
     }
 

@@ -39,9 +39,12 @@ impl Position {
         put_time(&mut out, self.reread_at);
         // Only a read that can be resumed keeps its time, so that an idle poll changes nothing.
         let began_at = self.read.as_ref().filter(|read| read.cursor.is_some()).and_then(|read| read.began_at);
-        if began_at.is_some() || self.memo.is_some() {
+        if began_at.is_some() || self.memo.is_some() || self.former.is_some() {
             put_time(&mut out, began_at);
             put_optional(&mut out, self.memo.as_ref())?;
+        }
+        if self.former.is_some() {
+            put_optional(&mut out, self.former.as_ref())?;
         }
         Ok(out.finish().into())
     }
@@ -69,11 +72,15 @@ impl Position {
             ties: input.u64()?,
             reread_at: list(input, time)?.pop(),
             memo: None,
+            former: None,
         };
         if !input.is_at_end() {
             let began_at = list(input, time)?.pop();
             position.read.iter_mut().for_each(|read| read.began_at = began_at);
             position.memo = optional(input)?;
+        }
+        if !input.is_at_end() {
+            position.former = optional(input)?;
         }
         Ok(position)
     }

@@ -1,6 +1,6 @@
 //! Accepted items, and the stored form of a block of them.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
 use bytes::Bytes;
 use plimsoll_sdk::{Message, Payload, Value};
@@ -42,6 +42,23 @@ impl WorkItem {
     /// an earlier one with the same name, so items by reference have none.
     pub fn lineage(&self) -> Option<Vec<u8>> {
         self.id.as_ref().filter(|_| !self.by_reference).map(identity)
+    }
+}
+
+/// An id as an operator types it. The parts of a composite one are joined with commas.
+pub(crate) struct TypedId<'a>(pub &'a Value);
+
+impl fmt::Display for TypedId<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = match self.0.plain() {
+            Value::Array(parts) => &parts[..],
+            Value::Object(fields) => fields.values(),
+            whole => return write!(f, "{whole}"),
+        };
+        parts
+            .iter()
+            .enumerate()
+            .try_for_each(|(nth, part)| write!(f, "{}{}", if nth > 0 { "," } else { "" }, TypedId(part)))
     }
 }
 
@@ -138,7 +155,7 @@ impl Items {
                 (_, Some(number)) => write!(text, "{number}"),
                 (Some(id), _) => match id.as_str() {
                     Some(id) => text.write_str(id),
-                    None => write!(text, "{id}"),
+                    None => write!(text, "{}", TypedId(id)),
                 },
                 (None, _) => Ok(()),
             };

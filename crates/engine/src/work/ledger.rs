@@ -11,7 +11,7 @@ use tokio::time::Instant;
 
 use super::attempt::{Attempt, Job};
 use super::callbacks::Callback;
-use super::item::{Items, Progress, Tracking, WorkItem};
+use super::item::{Items, Progress, Tracking, TypedId, WorkItem};
 use crate::flow::Failure;
 use crate::polled::PolledFlow;
 use crate::position::digest;
@@ -39,6 +39,10 @@ pub(super) struct Checkpoint {
 impl Checkpoint {
     pub fn items(&self) -> usize {
         self.done + self.parked
+    }
+
+    pub fn last_error_type(&self) -> Option<&str> {
+        self.outcomes.parked.last().map(|parking| &*parking.failure.error_type)
     }
 
     /// Makes the items' writes durable, and then their outcomes. It is safe to repeat.
@@ -134,6 +138,7 @@ impl Ledger {
 
     pub fn record(&mut self, flow: &PolledFlow, attempt: Attempt) -> Result<(), Error> {
         let Attempt { job, result, opened, callback_arguments, mut receipts, had_remote_effect, .. } = attempt;
+        let result = result.map_err(|it| it.redacted_for(&job.item.message.payload, &flow.shared.app.secrets));
         self.since.get_or_insert_with(Instant::now);
         self.absorb(&mut receipts);
         self.next.remote += usize::from(had_remote_effect);
@@ -181,7 +186,7 @@ impl Ledger {
         failure: Failure,
     ) -> Result<(), Error> {
         let Job { origin, mut item, correlation_id, has_journal, .. } = job;
-        let label = item.id.as_ref().map(|id| id.as_str().map_or_else(|| id.to_string(), Into::into));
+        let label = item.id.as_ref().map(|id| TypedId(id).to_string());
         let name = label.as_deref().unwrap_or("without an id");
         let id = uuid::Uuid::from_u128(correlation_id);
         tracing::error!(flow = flow.name(), correlation_id = %id, "item {name} is parked: {failure}");

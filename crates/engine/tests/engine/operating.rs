@@ -9,7 +9,7 @@ use plimsoll_testkit::Rig;
 use tokio::time::sleep;
 
 use crate::running::{Notes, Running, call, every, polled, slow_call};
-use crate::schedules::{scheduled, timed};
+use crate::schedules::{hourly, scheduled, timed};
 use crate::table::{READINGS, Reading, Table};
 use crate::{HOUR, MINUTE, SECOND, at};
 
@@ -85,6 +85,37 @@ async fn a_new_schedule_holds_at_once_and_after_a_restart() {
     running.stop_after(MINUTE).await;
     start(&rig, second).stop_after(MINUTE).await;
     assert_eq!(notes.all(), ["0", "20", "40", "90", "150"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_restart_does_not_repeat_a_tick_of_a_schedule_that_came_back_while_it_ran() {
+    let (rig, notes) = (Rig::new(), Notes::default());
+    let flow = || scheduled(hourly(), MissedTicks::Latest, false, timed(&notes, SECOND));
+    rig.set_time(at("09:58:00"));
+    Running::start(&rig, flow()).stop_after(SECOND).await;
+    order(&rig, Order::Reschedule(Some(NewSchedule::Every(HOUR)))).await;
+    let running = start(&rig, flow());
+    sleep(5 * SECOND).await;
+    order(&rig, Order::Reschedule(None)).await;
+    running.stop_after(3 * MINUTE).await;
+    Running::start(&rig, flow()).stop_after(MINUTE).await;
+    assert_eq!(notes.all(), ["0", "119"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_backfill_says_what_holds_it() {
+    let (rig, table) = (Rig::new(), table_of(Reading::Paged, 4));
+    let flow = polled(table.clone(), HOUR, slow_call(&Notes::default(), SECOND));
+    backfill(&rig, &flow, "1", "4").await;
+    table.data().fails_after = Some(0);
+    let (running, stored) = (start(&rig, flow), async || rig.store().backfills(false).await.unwrap().remove(0));
+    sleep(5 * SECOND).await;
+    let held = stored().await;
+    assert!(held.error.is_some() && held.ended_at.is_none(), "{held:?}");
+    table.data().fails_after = None;
+    running.stop_after(MINUTE).await;
+    let ended = stored().await;
+    assert_eq!((ended.error, ended.items), (None, 4));
 }
 
 #[tokio::test(start_paused = true)]

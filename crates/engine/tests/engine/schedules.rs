@@ -17,7 +17,7 @@ pub fn scheduled(schedule: Schedule, missed_ticks: MissedTicks, disallow_concurr
     Flow { name: "test".into(), trigger, steps: vec![step], ..Flow::default() }
 }
 
-fn hourly() -> Schedule {
+pub fn hourly() -> Schedule {
     Schedule::Cron(Cron::parse("0 0 * * * ?", TimeZone::UTC).unwrap())
 }
 

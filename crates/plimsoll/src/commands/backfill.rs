@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use plimsoll_admin::{Admin, Backfill, ToValue};
+use plimsoll_admin::{Admin, Backfill, ToValue, backfill_state};
 
 use super::Context;
 use crate::Result;
@@ -45,10 +45,18 @@ pub(super) async fn run(context: &Context, Arguments { app, flow, from, to, canc
     if backfills.is_empty() {
         return say("there are no backfills; begin one with --from");
     }
-    let row = |Backfill { id, flow, from, to, items, ended_at, error, .. }| {
-        let outcome = error.unwrap_or_else(|| if ended_at.is_some() { "read" } else { "unfinished" }.into());
-        [id.0.to_string(), flow, from, to.unwrap_or_default(), items.to_string(), time(ended_at), outcome]
+    print(&backfills)
+}
+
+pub(super) fn print(backfills: &[Backfill]) -> Result<()> {
+    let row = |backfill: &Backfill| {
+        let Backfill { id, flow, from, to, items, ended_at, error, .. } = backfill.clone();
+        let state = match (backfill_state(backfill), error) {
+            (state, Some(error)) if state != error => format!("{state}: {error}"),
+            (state, _) => state.into(),
+        };
+        [id.0.to_string(), flow, from, to.unwrap_or_default(), items.to_string(), time(ended_at), state]
     };
-    let rows: Vec<_> = backfills.into_iter().map(row).collect();
-    print_table(["ID", "FLOW", "FROM", "TO", "ITEMS", "ENDED", "OUTCOME"], &rows)
+    let rows: Vec<_> = backfills.iter().map(row).collect();
+    print_table(["BACKFILL", "FLOW", "FROM", "TO", "ITEMS", "ENDED", "STATE"], &rows)
 }

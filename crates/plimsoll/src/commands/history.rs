@@ -16,7 +16,8 @@ use crate::output::{count, print_json, print_table, say, time};
 pub(crate) struct Arguments {
     app: PathBuf,
     flow: Option<String>,
-    /// Show when the item with this id, or the file with this name, was polled and how it ended
+    /// Show when the item with this id, or the file with this name, was polled and how it ended.
+    /// Join the parts of a composite key with commas
     #[arg(long, value_name = "ID", allow_hyphen_values = true)]
     item: Option<String>,
     /// Only runs that started before this time, or this long ago
@@ -37,7 +38,9 @@ pub(super) async fn run(context: &Context, Arguments { app, flow, item, before }
     if let Some(item) = item {
         return match admin.find_item(&item, flow.as_deref()).await? {
             traces if is_json => print_json(&traces.to_value()),
-            traces if traces.is_empty() => say(format_args!("the history has no item `{item}`")),
+            traces if traces.is_empty() => {
+                say(format_args!("the history has no item `{item}`; write a composite key as in `7,A-1`"))
+            }
             traces => print_traces(traces),
         };
     }

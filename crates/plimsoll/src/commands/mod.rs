@@ -18,7 +18,7 @@ use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 
-use plimsoll_config::{Loaded, Purpose, Secrets};
+use plimsoll_config::{Loaded, Purpose};
 use plimsoll_model::App;
 use plimsoll_sdk::Module;
 
@@ -35,8 +35,8 @@ pub(crate) async fn run(arguments: Arguments, modules: Vec<Module>) -> Result<Ex
         Command::Run { app, once, paused, history, console } => {
             let history = history.unwrap_or(plimsoll_engine::Engine::HISTORY);
             let runner = Runner { once, paused, history, may_show_progress: true };
-            let (loaded, secrets) = context.load_with_secrets(&app, Purpose::Run)?;
-            let console = Plan { options: console, secrets, sampler: sample::sampler(&context, &app)? };
+            let loaded = context.load_to_run(&app)?;
+            let console = Plan { options: console, sampler: sample::sampler(&context, &app)? };
             runner.run(loaded, &context.state_of(&app)?, Some(console)).await
         }
         Command::Init { folder } => init::run(&folder, &context.modules).map(|()| ExitCode::SUCCESS),
@@ -89,13 +89,9 @@ impl Context {
     }
 
     fn load_for(&self, app: &Path, purpose: Purpose) -> Result<App> {
-        Ok(self.load_with_secrets(app, purpose)?.0)
-    }
-
-    fn load_with_secrets(&self, app: &Path, purpose: Purpose) -> Result<(App, Secrets)> {
         let loaded = self.load(app, purpose);
         output::complain(loaded.render(output::has_colour(&io::stderr())));
-        Ok((loaded.app.ok_or_else(|| format!("{} can't be loaded", app.display()))?, loaded.secrets))
+        Ok(loaded.app.inspect(output::hide_secrets_of).ok_or_else(|| format!("{} can't be loaded", app.display()))?)
     }
 
     /// The app for a command that runs none of it, and so needs neither its secrets nor its warnings.

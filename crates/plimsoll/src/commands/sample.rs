@@ -15,7 +15,7 @@ use plimsoll_store::Store;
 use super::Context;
 use crate::Result;
 use crate::arguments::Format;
-use crate::output::{Printable, complain, count, json, plain, print_json, print_table, say};
+use crate::output::{Printable, complain, count, json, plain, print_json, print_table, redacted, say};
 use crate::state::StateHome;
 
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ pub(super) async fn run(context: &Context, Arguments { app, flow, limit }: Argum
     let (loaded, state) = (context.load_for(&app, Purpose::Sample)?, context.state_of(&app)?);
     let sample = match Sample::take(loaded, &flow, limit, Arc::new(state)).await {
         Err(error @ plimsoll_admin::Error::Poll(_)) => {
-            complain(format_args!("error: {}\n", Printable(&error.to_string())));
+            complain(format_args!("error: {}\n", Printable(&redacted(&error.to_string()))));
             return Ok(ExitCode::FAILURE);
         }
         other => other?,

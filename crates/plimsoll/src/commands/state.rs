@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use plimsoll_admin::{Admin, Edit, Entry, JobState, SourceState, ToValue};
+use plimsoll_admin::{Admin, Edit, Entry, JobState, Kept, SourceState, ToValue};
 use plimsoll_config::Purpose;
 use plimsoll_dataweave::{CompileOptions, NoModules, Script};
 use plimsoll_engine::value_or_text;
@@ -42,16 +42,12 @@ pub(super) async fn run(context: &Context, command: State) -> Result<()> {
         State::Import { app, file, replace } => transfer::import(&context.state_of(&app)?, &file, replace).await,
         State::Keep { app, flow, from } => {
             let admin = operator(context.state_of(&app)?.open_or_empty()?);
-            let app = context.load_to_run(&app)?;
-            if let Some(from) = &from
-                && admin.source_state(None, from).await?.is_none()
-                && admin.job_state(from).await?.is_some()
-            {
-                admin.keep_job(&app, &flow, from).await?;
-                return say(format_args!("`{flow}` goes on with the records of `{from}`"));
+            match admin.keep(&context.load_to_run(&app)?, &flow, from.as_deref()).await? {
+                Kept::Position => say(format_args!("`{flow}` goes on from the stored position")),
+                Kept::Records => {
+                    say(format_args!("`{flow}` goes on with the records of `{}`", from.as_deref().unwrap_or_default()))
+                }
             }
-            admin.keep(&app, &flow, from.as_deref()).await?;
-            say(format_args!("`{flow}` goes on from the stored position"))
         }
     }
 }
@@ -170,11 +166,12 @@ async fn edit(context: &Context, name: &StateName, value: Option<&str>) -> Resul
     let (done, before) = match named {
         Named::Flow(present) => {
             let (app, admin) = (context.load_to_run(app)?, operator(state.open_or_create()?));
-            match value {
-                Some(value) => admin.set_watermark(&app, name, value).await?,
-                None => admin.reset(&app, name).await?,
-            }
-            let done = value.map_or("starts afresh".into(), |value| format!("goes on after {value}"));
+            let done = match value {
+                Some(value) => {
+                    admin.set_watermark(&app, name, value).await.map(|()| format!("goes on after {value}"))?
+                }
+                None => format!("starts afresh: its next poll {}", admin.reset(&app, name).await?),
+            };
             (done, present.as_deref().map(watermark))
         }
         Named::Job(_) if value.is_some() => return Err(format!("`{name}` is a batch job, which has no value").into()),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use plimsoll_admin::{Admin, FlowKind, FlowStatus, Status, ToValue};
 use plimsoll_sdk::jiff::{SignedDuration, Timestamp};
 
-use super::{Context, parked};
+use super::{Context, backfill, parked};
 use crate::Result;
 use crate::arguments::Format;
 use crate::output::{plain, print_json, print_table, say, time};
@@ -35,6 +35,9 @@ fn print_overview(status: &Status) -> Result<()> {
         [it.job.clone(), it.unfinished().count().to_string(), progress, it.parked.to_string()]
     });
     print_section(["BATCH JOB", "INSTANCES", "RECORDS ENDED", "PARKED"], jobs)?;
+    if !status.backfills.is_empty() {
+        say("").and_then(|()| backfill::print(&status.backfills))?;
+    }
     let nodes = status.nodes.iter().map(|it| {
         let leases: Vec<_> = it.leases.iter().map(|(name, _)| name.as_str()).collect();
         [it.name.clone(), time(it.started_at), leases.join(", ")]
@@ -48,7 +51,8 @@ fn print_overview(status: &Status) -> Result<()> {
             say(format_args!("\nthe floor of `{flow}` is held down by: {}", position.open_writers.join(", ")))?;
         }
     }
-    Ok(())
+    let mut holds = status.jobs.iter().filter_map(|it| Some((&it.job, it.held.as_ref()?)));
+    holds.try_for_each(|(job, reason)| say(format_args!("\nthe batch job `{job}` is held: {reason}")))
 }
 
 fn print_section<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Result<()> {

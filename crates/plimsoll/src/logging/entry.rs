@@ -15,7 +15,7 @@ use tracing_subscriber::registry::LookupSpan;
 use super::levels::own_category;
 use super::sink::Sink;
 use crate::arguments::Format;
-use crate::output::{Printable, json};
+use crate::output::{Printable, json, redacted};
 
 pub(super) struct Entries {
     pub format: Format,
@@ -97,11 +97,11 @@ impl Visit for Entry {
     fn record_debug(&mut self, field: &Field, value: &dyn fmt::Debug) {
         let value = format!("{value:?}");
         match field.name() {
-            "message" => self.message = value,
+            "message" => self.message = redacted(&value),
             "flow" => self.flow = Some(value),
             "correlation_id" => self.correlation_id = Some(value),
             "category" => self.category = Some(value),
-            name => self.others.push((name, value)),
+            name => self.others.push((name, redacted(&value))),
         }
     }
 }

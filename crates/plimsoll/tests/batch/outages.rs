@@ -12,9 +12,13 @@ fn steps_aggregators_and_on_complete_wait_until_it_is_over() {
     let running = sandbox.start(&[]);
     for (outages, served) in [(1, 2), (2, 3), (3, 4)] {
         eventually("it is held", || running.log().matches("held by an outage").count() >= outages);
+        if outages == 1 {
+            eventually("the status says so", || sandbox.json("status app.xml")["jobs"][0]["held"].is_string());
+        }
         server.serve(served);
     }
     eventually("it ends", || running.log().contains("Successful records: 2. Failed Records: 0"));
+    eventually("the status says so", || sandbox.json("status app.xml")["jobs"][0]["held"].is_null());
     assert!(running.terminate().success());
     assert_eq!(server.served(), ["1", "2", "group", "end"]);
 }

@@ -100,7 +100,7 @@ fn mule_3_reads_the_files_of_one_environment() {
     sandbox.write("app-dev.properties", "");
     sandbox.write("app-prod.properties", format!("word=![{text}]"));
     assert_mentions(&sandbox.once_with(&["-D", "env=dev"], 0).1, &["«ada: none»"]);
-    assert_mentions(&sandbox.once_with(&["-D", "env=prod"], 0).1, &["«ada: "]);
+    assert_mentions(&sandbox.once_with(&["-D", "env=prod"], 0).1, &["«ada: ***»"]);
     sandbox.write("app.xml", sandbox.read("app.xml").replace("${user}: ${word}", "#['${word}'.length()]"));
     assert_mentions(&sandbox.once_with(&["-D", "env=prod"], 0).1, &[&format!("«{}»", TEXT.chars().count())]);
     let problems = check(&sandbox, &["app.xml"]);

@@ -10,9 +10,11 @@ mod operating;
 mod parked;
 mod poll;
 mod run;
+mod secrets;
 mod state;
 #[path = "../support/mod.rs"]
 mod support;
+mod ticks;
 
 use serde_json::Value;
 use support::{EVERY_50_MS, Sandbox, record};

@@ -41,7 +41,7 @@ fn a_running_app_is_watched_and_steered() {
     sandbox.says("schedule app.xml sync --reset");
     eventually("it fails", || status()["health"] == "failing");
     assert_mentions(&sandbox.says("status app.xml"), &["`sync` is failing: ", "NODE"]);
-    running.terminate();
+    assert_eq!(running.terminate().code(), Some(1));
     assert_eq!(status()["health"], "stopped");
 }
 
@@ -56,6 +56,7 @@ fn a_backfill_leaves_the_watermark_alone() {
     sandbox.says(&format!("backfill app.xml --cancel {}", sandbox.json("backfill app.xml")[0]["id"]));
     assert_eq!([sandbox.once(), sandbox.once()], [vec!["1", "2"], vec![]]);
     assert_eq!(column(&sandbox.json("backfill app.xml sync"), "items"), ["0", "2"]);
+    assert_eq!(column(&sandbox.json("backfill app.xml sync"), "state"), ["cancelled", "read"]);
     assert_eq!(column(&sandbox.json("state list app.xml")["flows"], "watermark"), ["30"]);
 }
 
@@ -85,6 +86,84 @@ fn a_time_can_be_rewound() {
     assert_eq!(sandbox.once().len(), 3);
     assert_eq!(sandbox.says("state rewind app.xml sync 4h"), "`sync` goes on after 2026-01-05 05:00:00\n");
     assert_eq!(sandbox.once(), ["2", "3"]);
+}
+
+#[test]
+fn an_edit_builds_on_one_that_no_poll_has_used_yet() {
+    let sandbox = Sandbox::with_orders("payload.id");
+    sandbox.once();
+    sandbox.says("state set app.xml sync 10");
+    sandbox.refuses("state set app.xml sync soon", "not a Number");
+    sandbox.refuses("backfill app.xml sync --from soon", "not a Number");
+
+    sandbox.sql("UPDATE orders SET version = datetime('2026-01-05', (id * 3) || ' hours')");
+    sandbox.says("state reset app.xml sync");
+    sandbox.says("state set app.xml sync 2026-01-05T01:00:00");
+    assert_mentions(&sandbox.once_with(&[], 1).1, &["in the form of", "plimsoll state set"]);
+    sandbox.says("state set app.xml sync 2026-01-05");
+    assert_eq!(sandbox.once().len(), 3);
+
+    sandbox.says("state set app.xml sync 2026-01-06");
+    sandbox.refuses("state set app.xml sync 2026-01-05T01:00:00", "in the form of");
+    sandbox.says("state rewind app.xml sync 16h");
+    assert_eq!(sandbox.says("state rewind app.xml sync 3h"), "`sync` goes on after 2026-01-05 05:00:00\n");
+    assert_eq!(sandbox.once(), ["2", "3"]);
+}
+
+#[test]
+fn a_reset_says_what_the_next_poll_does() {
+    let sandbox = Sandbox::with_orders("payload.id");
+    assert_mentions(&sandbox.says("state reset app.xml sync"), &["delivers all that the source holds"]);
+    assert_mentions(&sandbox.says("state reset app.xml sync -Dplimsoll.flows.sync.start=now"), &["skips all"]);
+    assert_eq!(sandbox.json("state log app.xml")[0]["after"], "now");
+}
+
+#[test]
+fn a_flow_that_parks_every_item_is_failing_until_one_gets_through() {
+    let sandbox = Sandbox::with_orders("payload.note as Number");
+    sandbox.sql("UPDATE orders SET note = 'no'");
+    let _running = sandbox.start(&[]);
+    let status = || sandbox.json("status app.xml sync");
+    eventually("it fails", || status()["health"] == "failing");
+    assert_eq!(status()["reason"], "its last 3 items were all parked, the latest with MULE:EXPRESSION");
+    sandbox.sql("INSERT INTO orders VALUES (4, 40, '4')");
+    eventually("it recovers", || status()["health"] == "healthy");
+}
+
+#[test]
+fn a_running_flow_starts_once_its_changed_source_is_accepted() {
+    let sandbox = Sandbox::with_orders("payload.id");
+    sandbox.once();
+    sandbox.sql("ALTER TABLE orders RENAME version TO revision; INSERT INTO orders VALUES (4, 40, '4')");
+    sandbox.app(&crate::orders_flow("sync", "revision", "payload.id"));
+    let _running = sandbox.start(&[]);
+    let status = || sandbox.json("status app.xml sync");
+    eventually("it waits", || status()["health"] == "held");
+    sandbox.says("state keep app.xml sync");
+    eventually("it goes on", || status()["health"] == "healthy" && status()["totals"]["done"] == 4);
+    assert_eq!(sandbox.lines().len(), 4);
+}
+
+#[test]
+fn edits_follow_a_flow_to_its_new_name() {
+    let sandbox = Sandbox::with_orders("payload.id");
+    sandbox.says("state set app.xml sync 10");
+    sandbox.says("state set app.xml sync mine --store default");
+    sandbox.app(&crate::orders_flow("export", "version", "payload.id"));
+    assert_eq!(sandbox.once(), ["2", "3"]);
+    assert_eq!(column(&sandbox.json("state log app.xml"), "subject"), ["sync", "export"]);
+    assert_eq!(sandbox.says("state undo app.xml 1"), "`export` is as it was before edit 1\n");
+}
+
+#[test]
+fn a_composite_key_is_found_by_its_parts() {
+    let sandbox = Sandbox::with_app(&crate::orders_flow("sync", "version", "payload.sku as Number"));
+    sandbox.sql("CREATE TABLE orders (id INTEGER, sku TEXT, version INTEGER, PRIMARY KEY (id, sku))");
+    sandbox.sql("INSERT INTO orders VALUES (7, 'A-1', 1), (7, '2', 2)");
+    sandbox.once_with(&[], 1);
+    assert_eq!(column(&sandbox.json("parked list app.xml"), "item"), ["7,A-1"]);
+    assert_eq!(column(&sandbox.json("history app.xml --item 7,2"), "outcome"), ["done"]);
+    assert_mentions(&sandbox.plimsoll(&["history", "app.xml", "--item", "7, A-1"], 0).stdout, &["parked"]);
 }
 
 #[test]

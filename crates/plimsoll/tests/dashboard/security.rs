@@ -4,8 +4,8 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
-use crate::support::{assert_mentions, eventually};
-use crate::{PASSWORD, READ_TOKEN, Served, bearer, shop};
+use crate::support::{EVERY_50_MS, Sandbox, assert_mentions, eventually};
+use crate::{PASSWORD, READ_TOKEN, Served, TOKEN, bearer, shop};
 
 #[test]
 fn every_route_needs_a_token_and_the_read_token_only_reads() {
@@ -53,6 +53,46 @@ fn secrets_are_masked_in_items_and_samples() {
     assert!(!sample.to_string().contains("k1") && !sample.to_string().contains(PASSWORD), "{sample}");
     let task = json!({"flow": "sync", "record": 1, "script": "upper(payload.note)"});
     assert_eq!(served.call("POST", "/mapping", &task.to_string())["output"], r#""<B>***</B>""#);
+}
+
+#[test]
+fn so_are_the_attributes_of_xml() {
+    let sandbox = Sandbox::with_app(&format!(
+        r#"<global-property name="crm.password" value="{PASSWORD}"/>
+           <flow name="sync"><file:listener directory="in">{EVERY_50_MS}</file:listener><logger/></flow>"#
+    ));
+    sandbox.write("in/a.xml", format!(r#"<order id="7" apiKey="k1" note="{PASSWORD}"><token value="k2"/></order>"#));
+    let served = Served::start(sandbox, &["--admin-token", TOKEN, "--paused"]);
+    let sample = served.call("POST", "/flows/sync/sample", "").to_string();
+    assert!(sample.contains("payload.order.@apiKey") && !sample.contains("k1") && !sample.contains("k2"), "{sample}");
+    let script =
+        "upper([payload.order.@id, payload.order.@apiKey, payload.order.@note, payload.order.token.@value] joinBy ' ')";
+    let task = json!({"flow": "sync", "script": script});
+    assert_eq!(served.call("POST", "/mapping", &task.to_string())["output"], r#""7 *** *** ***""#);
+}
+
+#[test]
+fn a_token_that_is_given_for_both_roles_only_reads() {
+    let sandbox = shop();
+    assert_mentions(
+        &sandbox.once_with(&["--admin", "127.0.0.1:0", "--admin-token", TOKEN, "--read-token", TOKEN], 2).1,
+        &["must differ"],
+    );
+    sandbox.write(".plimsoll/app.db.token", READ_TOKEN);
+    let served = Served::start(sandbox, &["--read-token", READ_TOKEN]);
+    let status = |method, path| served.ask(method, path, &bearer(READ_TOKEN), "").status;
+    assert_eq!([status("GET", "/api/v1/status"), status("POST", "/api/v1/pause")], [200, 403]);
+}
+
+#[test]
+fn a_script_knows_time_zones() {
+    for (zone, offset) in [("Asia/Tokyo", "+09:00"), ("GMT+2", "+02:00")] {
+        let served = Served::start(shop(), &["--admin-token", TOKEN, "--paused", "--timezone", zone]);
+        let script =
+            "(now() as String {format: 'xxx'}) ++ ' ' ++ ((|2026-07-01T12:00:00Z| >> 'America/New_York').hour)";
+        let outcome = served.call("POST", "/mapping", &json!({"script": script}).to_string());
+        assert_eq!(outcome, json!({"output": format!(r#""{offset} 8""#)}));
+    }
 }
 
 #[test]

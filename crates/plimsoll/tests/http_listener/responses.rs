@@ -113,6 +113,14 @@ fn a_failure_gets_the_error_response() {
 }
 
 #[test]
+fn the_default_error_response_holds_no_secret() {
+    let fail = r#"<raise-error type="A:B" description="no ${crm.password}"/>"#;
+    let property = r#"<global-property name="crm.password" value="sesame"/>"#;
+    let app = App::start(&(config("") + property + &flow("fail", "", fail)));
+    assert_eq!(app.get("/fail").outcome(), (500, "no ***"));
+}
+
+#[test]
 fn a_value_cannot_add_a_header_or_change_the_framing() {
     let response = r##"<http:response reasonPhrase="#[attributes.queryParams.value]">
         <http:headers>#[{(attributes.queryParams.name): attributes.queryParams.value}]</http:headers>

@@ -29,7 +29,7 @@ pub async fn orders_are_kept_and_follow_a_rename(store: &dyn Store) {
         store.order(order, vec![edit("b")]).await.unwrap();
     }
     assert_eq!(store.controls().await.unwrap(), []);
-    assert_eq!(store.edits(Some("b".into()), i64::MAX, 100).await.unwrap().len(), 2);
+    assert_eq!(store.edits(Some("b".into()), i64::MAX, 100).await.unwrap().len(), 6);
 }
 
 pub async fn an_undo_brings_back_the_position_and_the_seen_set(store: &dyn Store) {
@@ -67,6 +67,8 @@ pub async fn a_backfill_has_its_own_position(store: &dyn Store) {
     assert_eq!(store.next_block(a, BlockId::default()).await.unwrap().map(|it| it.id), block);
     assert_eq!(store.sources().await.unwrap().into_iter().map(|it| it.position).collect::<Vec<_>>(), [None]);
     assert_eq!((store.seen_sizes().await.unwrap(), store.backfills(true).await.unwrap()[0].items), (vec![(id, 1)], 3));
+    store.hold_backfill(id, Some("down".into())).await.unwrap();
+    assert_eq!(store.backfills(true).await.unwrap()[0].error.as_deref(), Some("down"));
     assert!(!store.end_backfill(a, second(7), None).await.unwrap());
     assert!(store.end_backfill(id, second(7), Some("cancelled".into())).await.unwrap());
     assert_eq!(store.accept(a, read).await, Err(Error::Conflict));
@@ -93,7 +95,8 @@ pub async fn reports_add_up(store: &dyn Store) {
         Report { last_attempt: Some(second(1)), error: Some("no".into()), totals: totals(1, 2), ..Report::default() };
     report(first.clone(), runs(1), false).await;
     assert_eq!(store.processes(second(3)).await.unwrap(), [(process.clone(), leases)]);
-    report(Report { totals: totals(0, 3), ..Report::default() }, runs(2), true).await;
+    report(Report { totals: totals(0, 3), error: first.error.clone(), ..Report::default() }, runs(2), false).await;
+    report(Report::default(), runs(2), true).await;
     assert_eq!(store.processes(second(3)).await.unwrap(), []);
     assert_eq!(store.reports().await.unwrap()[0].2, Report { totals: totals(1, 5), ..first });
     for flow in [None, Some("a".into())] {

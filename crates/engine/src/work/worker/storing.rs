@@ -62,6 +62,8 @@ impl Worker<'_> {
         self.storing = Storing::Idle;
         self.replays_under_way -= checkpoint.replays;
         flow.shared.tally.add_items(checkpoint.done, checkpoint.parked);
+        let newly_parked = checkpoint.parked.saturating_sub(checkpoint.replays);
+        flow.gauge().note_outcomes(checkpoint.done, newly_parked, checkpoint.last_error_type());
         flow.gauge().add_ended(checkpoint.done, checkpoint.parked, flow.shared.clock.now());
         checkpoint.claims.into_iter().for_each(|key| flow.claims.release(key));
         checkpoint.callbacks.into_iter().for_each(|callback| self.callbacks.add(callback));

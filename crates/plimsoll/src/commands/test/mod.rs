@@ -86,7 +86,7 @@ impl Tester<'_> {
         let mut loaded = plimsoll_config::load_suite(&self.arguments.app, &under_test, &options);
         loaded.diagnostics.retain(|it| self.shown.insert(format!("{} {} {}", it.severity, it.place, it.message)));
         output::complain(loaded.render(output::has_colour(&io::stderr())));
-        Ok(loaded.app.ok_or("the app can't be loaded with this suite")?)
+        Ok(loaded.app.inspect(output::hide_secrets_of).ok_or("the app can't be loaded with this suite")?)
     }
 
     async fn session<'s>(&mut self, stage: &'s mut Stage<'_>) -> Result<&'s TestSession> {

@@ -8,7 +8,7 @@ use plimsoll_sdk::value::Object;
 
 use crate::Result;
 use crate::arguments::Format;
-use crate::output::{print_json, say};
+use crate::output::{print_json, redacted, say};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Status {
@@ -47,7 +47,7 @@ impl Case {
             Some(Outcome::Broke(problem)) => (Status::Error, problem),
             Some(Outcome::TimedOut(limit)) => (Status::Error, format!("it did not end within {limit:?}")),
         };
-        Self { name: name.into(), status, message, time: began.elapsed() }
+        Self { name: name.into(), status, message: redacted(&message), time: began.elapsed() }
     }
 }
 

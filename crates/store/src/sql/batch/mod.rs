@@ -110,5 +110,8 @@ fn move_job(db: &dyn Db, from: SourceId, to: SourceId) -> Result<()> {
     db.execute("UPDATE @batch_instances SET job = ? WHERE job = ?", &both)?;
     db.execute("UPDATE @parked SET source = ? WHERE source = ?", &both)?;
     db.execute("UPDATE @journals SET source = ? WHERE source = ?", &both)?;
+    let sql = "UPDATE @edits SET subject = (SELECT job FROM @sources WHERE id = ?)
+               WHERE subject = (SELECT job FROM @sources WHERE id = ?) AND partition IS NULL";
+    db.execute(sql, &both)?;
     db.execute("DELETE FROM @sources WHERE id <> ? AND id = ?", &both).map(drop)
 }

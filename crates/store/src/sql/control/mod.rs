@@ -37,6 +37,12 @@ impl<B: Backend> ControlStore for B {
         self.transact(Read, move |db| backfills::list(db, only_unfinished)).await
     }
 
+    async fn hold_backfill(&self, id: SourceId, outage: Option<String>) -> Result<()> {
+        let sql = "UPDATE @backfills SET error = ? WHERE source = ? AND ended_at IS NULL";
+        self.transact(Write(Lock::Source(id)), move |db| db.execute(sql, &params![outage.as_deref(), id.0]).map(drop))
+            .await
+    }
+
     async fn end_backfill(&self, id: SourceId, at: Timestamp, error: Option<String>) -> Result<bool> {
         self.transact(Write(Lock::Source(id)), move |db| backfills::end(db, id, at, error.as_deref())).await
     }
@@ -110,6 +116,12 @@ fn give(db: &dyn Db, order: &Order, edit: &Edit) -> Result<()> {
 
 /// Moves what is kept by a flow's name to its new one, unless that has something of its own.
 pub(super) fn rename(db: &dyn Db, source: SourceId, name: &str) -> Result<()> {
+    // A flow that waits for this has reported only that.
+    let sql = "DELETE FROM @reports WHERE flow = ?1 AND runs = 0 AND flow <> (SELECT flow FROM @sources WHERE id = ?2)";
+    db.execute(sql, &params![name, source.0])?;
+    let sql = "UPDATE @edits SET subject = ?1
+               WHERE subject = (SELECT flow FROM @sources WHERE id = ?2) AND partition IS NULL";
+    db.execute(sql, &params![name, source.0])?;
     for table in ["@controls", "@backfills", "@reports", "@runs"] {
         let sql = format!(
             "UPDATE {table} SET flow = ?1 WHERE flow = (SELECT flow FROM @sources WHERE id = ?2)

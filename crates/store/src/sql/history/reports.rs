@@ -13,7 +13,8 @@ pub(super) fn store(db: &dyn Db, Bulletin { process, is_last, reports, runs }: &
                    last_found = coalesce(excluded.last_found, it.last_found),
                    last_end = coalesce(excluded.last_end, it.last_end),
                    next_run = excluded.next_run, busy_since = excluded.busy_since, held = excluded.held,
-                   error = CASE WHEN excluded.runs > 0 THEN excluded.error ELSE it.error END,
+                   error = CASE WHEN excluded.runs + excluded.done + excluded.parked > 0
+                                THEN excluded.error ELSE it.error END,
                    runs = it.runs + excluded.runs, failed_runs = it.failed_runs + excluded.failed_runs,
                    empty_polls = it.empty_polls + excluded.empty_polls,
                    merged_ticks = it.merged_ticks + excluded.merged_ticks, polled = it.polled + excluded.polled,
