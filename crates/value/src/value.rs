@@ -192,6 +192,7 @@ impl Value {
             (Value::LocalTime(a), Value::LocalTime(b)) => a.cmp(b),
             (Value::Time(a), Value::Time(b)) => (a.utc_nanoseconds(), a.local()).cmp(&(b.utc_nanoseconds(), b.local())),
             (Value::LocalDateTime(a), Value::LocalDateTime(b)) => a.cmp(b),
+            (Value::DateTime(a), Value::DateTime(b)) if a.offset() == b.offset() => a.local().cmp(&b.local()),
             (Value::DateTime(a), Value::DateTime(b)) => a.since_epoch().cmp(&b.since_epoch()),
             (Value::Period(Period::Duration(a)), Value::Period(Period::Duration(b))) => a.cmp(b),
             (Value::Key(a), Value::Key(b)) => a.name().cmp(b.name()),

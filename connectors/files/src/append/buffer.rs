@@ -48,6 +48,8 @@ struct Batch {
 struct Writer {
     /// Whether what an earlier process left torn has been repaired.
     recovered: bool,
+    /// Whether the store still has the note of an append.
+    has_note: bool,
     /// A batch that could not be written. It goes before any other.
     failed: Option<(Bytes, Partition)>,
 }
@@ -178,9 +180,13 @@ impl FileBuffer {
             intent::recover(&self.path, notes).await?;
         }
         let create_folders = self.create_folders.load(Relaxed);
-        let result = Append { path: &self.path, content, lock, create_folders, notes }.run().await;
+        let result = Append { path: &self.path, content, lock, create_folders, notes }.run(&mut writer.has_note).await;
         // If a failed write could not be undone, its intent is still there to try again.
         writer.recovered = result.is_ok();
+        // While records keep coming, each note replaces the last, which saves a commit.
+        if result.is_ok() && !self.has_pending() && std::mem::take(&mut writer.has_note) {
+            intent::forget(&self.path, notes).await;
+        }
         result
     }
 }

@@ -44,8 +44,11 @@ fn key(path: &Path) -> String {
     path.as_os_str().as_bytes().escape_ascii().to_string()
 }
 
-pub(super) async fn forget(path: &Path, notes: &Partition) -> Result<(), Error> {
-    notes.remove(&key(path)).await.map(drop)
+/// It can't fail: the bytes may be in the file, and an error would have them written again.
+pub(super) async fn forget(path: &Path, notes: &Partition) {
+    if let Err(error) = notes.remove(&key(path)).await {
+        tracing::warn!("can't drop the note of an append to {}: {error}", path.display());
+    }
 }
 
 impl Intent {

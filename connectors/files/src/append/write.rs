@@ -29,7 +29,8 @@ pub(super) struct Append<'a> {
 }
 
 impl Append<'_> {
-    pub(super) async fn run(self) -> Result<(), Error> {
+    /// Sets `has_note` if it stores one. After an error there is none left, unless the file could not be mended.
+    pub(super) async fn run(self, has_note: &mut bool) -> Result<(), Error> {
         let progress = Arc::new(Mutex::new(Progress {
             path: self.path.to_owned(),
             lock: self.lock,
@@ -42,14 +43,12 @@ impl Append<'_> {
             piece: Vec::new(),
             last_checksum: Vec::new(),
         }));
-        let mut noted = false;
-        let result = self.write_pieces(&progress, &mut noted).await;
+        let result = self.write_pieces(&progress, has_note).await;
         if result.is_err() {
             self.step(&progress, Progress::undo).await?;
-        }
-        if noted && let Err(error) = intent::forget(self.path, self.notes).await {
-            // The bytes are in the file, so failing now would repeat them.
-            tracing::warn!("can't drop the note of an append to {}: {error}", self.path.display());
+            if std::mem::take(has_note) {
+                intent::forget(self.path, self.notes).await;
+            }
         }
         result
     }

@@ -22,6 +22,7 @@ mod transaction;
 mod variables;
 
 use std::panic::AssertUnwindSafe;
+use std::pin::pin;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
@@ -148,7 +149,8 @@ impl<'a> Run<'a> {
 
     /// Runs some steps, outside any error handler.
     pub async fn execute_steps(&mut self, steps: &'a [Step], event: &mut Event) -> Result<(), Failure> {
-        caught(self.steps(steps, event)).await
+        // Pinned here, so that the adapters copy a pointer and not the whole future.
+        caught(pin!(self.steps(steps, event))).await
     }
 
     async fn steps(&mut self, steps: &'a [Step], event: &mut Event) -> Result<(), Failure> {

@@ -1,6 +1,7 @@
 //! One attempt to run a stored item's flow.
 
 use std::panic::AssertUnwindSafe;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -38,7 +39,7 @@ pub(super) struct Attempt {
     pub job: Job,
     pub result: Result<(), Failure>,
     /// What the source gave for an item by reference.
-    pub opened: Option<Message>,
+    pub opened: Option<Box<Message>>,
     /// The source's arguments, if one of its callbacks is due.
     pub callback_arguments: Option<Vec<Payload>>,
     pub receipts: Receipts,
@@ -62,7 +63,7 @@ pub(super) async fn attempt(flow: &PolledFlow, mut job: Job) -> Attempt {
         run.keep_journal(journal.insert(Arc::new(notes)).clone());
         let mut message = if job.item.by_reference {
             let Some(message) = Box::pin(open(flow, &job)).await? else { return Ok(()) };
-            opened.insert(message).clone()
+            Message::clone(opened.insert(Box::new(message)))
         } else {
             job.item.message.clone()
         };
@@ -78,7 +79,7 @@ pub(super) async fn attempt(flow: &PolledFlow, mut job: Job) -> Attempt {
         if flow.flow().lead_in.is_some() {
             event.restore_variables(&job.item.context);
         }
-        let result = run.execute(&mut event).instrument(span(flow, &job.item)).await;
+        let result = pin!(run.execute(&mut event)).instrument(span(flow, &job.item)).await;
         drop(slot);
         let result = run.finish(result).await;
         let Some(polling) = polling.filter(|polling| polling.source.outcome_handler().is_some()) else { return result };

@@ -182,7 +182,7 @@ impl Ledger {
         &mut self,
         flow: &PolledFlow,
         job: Job,
-        opened: Option<Message>,
+        opened: Option<Box<Message>>,
         failure: Failure,
     ) -> Result<(), Error> {
         let Job { origin, mut item, correlation_id, has_journal, .. } = job;
@@ -196,7 +196,7 @@ impl Ledger {
         };
         let identity = item.lineage();
         identity.iter().for_each(|lineage| self.note_parked(lineage.clone(), origin));
-        let content = opened.and_then(|message| keep_message(&mut item, message));
+        let content = opened.and_then(|message| keep_message(&mut item, *message));
         let item = Items { correlation_id, items: vec![item] }.encode().map_err(unstorable)?;
         let failure = plimsoll_store::Failure {
             error_type: failure.error.error_type().into(),

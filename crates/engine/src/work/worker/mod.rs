@@ -176,14 +176,14 @@ impl Worker<'_> {
             self.is_probing = self.outage.retry_at().is_some();
             let id = job.item.id.clone();
             let mut future = match self.flow.shared.app.may_block {
-                true => attempt_apart(self.flow.clone(), job).map(Finished::Attempt).boxed(),
-                false => attempt(self.flow, job).map(Finished::Attempt).boxed(),
+                true => attempt_apart(self.flow.clone(), job).boxed(),
+                false => attempt(self.flow, job).boxed(),
             };
             match std::future::poll_fn(|context| Poll::Ready(future.poll_unpin(context))).await {
-                Poll::Ready(finished) => self.finish(finished)?,
+                Poll::Ready(attempt) => self.finish_attempt(attempt)?,
                 Poll::Pending => {
                     self.queue.occupy(id.as_ref());
-                    self.futures.push(future);
+                    self.futures.push(future.map(Finished::Attempt).boxed());
                 }
             }
         }
