@@ -92,7 +92,9 @@ impl Statement {
             }
             self.types.convert(name, value, &self.access.address().zone)
         };
-        template.parameters.iter().map(value_of).collect()
+        let mut values = Vec::with_capacity(template.parameters.len());
+        template.parameters.iter().try_for_each(|name| value_of(name).map(|value| values.push(value)))?;
+        Ok(values)
     }
 
     pub async fn run(

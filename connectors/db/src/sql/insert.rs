@@ -118,6 +118,28 @@ impl Insert {
         sql + &self.tail
     }
 
+    /// PostgreSQL's statement for any number of rows, which takes an array of texts for each parameter and reads them
+    /// as `types`. The server runs it faster than a list of rows. `None` if the row has what only `VALUES` allows.
+    pub fn sql_on_arrays(&self, types: &[String]) -> Option<String> {
+        let is_default =
+            |part: &String| tokens(part, self.dialect).any(|(_, text)| text.eq_ignore_ascii_case("default"));
+        let keyword = tokens(&self.head, self.dialect).scan(0, |end, (token, text)| {
+            *end += text.len();
+            Some((token, *end - text.len()))
+        });
+        let (_, keyword) = keyword.filter(|(token, _)| *token != Token::Blank).last()?;
+        if self.row.iter().any(is_default) {
+            return None;
+        }
+        let mut row = self.row.first()?.clone();
+        for ((part, of), number) in self.row.iter().skip(1).zip(types).zip(1..) {
+            let _ = write!(row, "(given.p{number}::{of}){part}");
+        }
+        let list = |prefix| (1..=self.width()).map(|number| format!("{prefix}{number}")).collect::<Vec<_>>().join(", ");
+        let (head, row) = (&self.head[..keyword], row.strip_prefix('(')?.strip_suffix(')')?);
+        Some(format!("{head} SELECT {row} FROM unnest({}) AS given({}){}", list("$"), list("p"), self.tail))
+    }
+
     /// Whether the clause after the row may set this column.
     pub fn may_update(&self, column: &str) -> bool {
         let mut clause = tokens(&self.tail, self.dialect).skip_while(|(_, text)| !text.eq_ignore_ascii_case("update"));
@@ -192,6 +214,21 @@ mod tests {
                 .unwrap(),
             "insert into t(a, value) value(?, now()),(?, now()) on duplicate key update a = values(a)"
         );
+    }
+
+    #[test]
+    fn the_row_can_be_selected_from_arrays_unless_it_has_a_default() {
+        let on_arrays = |sql| {
+            let insert = Insert::parse(&Template::parse(sql, Dialect::Postgres), Dialect::Postgres).unwrap();
+            insert.sql_on_arrays(&["int4".into(), "date".into()])
+        };
+        assert_eq!(
+            on_arrays("insert into t(a, b, c)values /* values */ (:a + 1, 'default', :b) on conflict do nothing")
+                .unwrap(),
+            "insert into t(a, b, c) SELECT (given.p1::int4) + 1, 'default', (given.p2::date) \
+             FROM unnest($1, $2) AS given(p1, p2) on conflict do nothing"
+        );
+        assert_eq!(on_arrays("insert into t values (DEFAULT, :a, :b)"), None);
     }
 
     #[test]

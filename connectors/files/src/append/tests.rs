@@ -110,6 +110,24 @@ async fn records_wait_for_one_receipt_and_keep_their_order() {
 }
 
 #[tokio::test]
+async fn a_note_is_dropped_by_the_last_of_the_appends_that_follow_it() {
+    let (_turn, _folder, path) = alone().await;
+    let mut first = Run::new(&path, Notes::new());
+    let mut second = Run { state: first.state.clone(), ..Run::new(&path, Notes::new()) };
+    let long = numbers(10_000);
+    first.append(&long).await.unwrap();
+    let meanwhile = async {
+        while second.state.history.lock().is_empty() {
+            tokio::task::yield_now().await;
+        }
+        second.append(b"1").await
+    };
+    tokio::try_join!(first.receipts.settle(), meanwhile).unwrap();
+    assert_eq!(second.finish_with(b"2").await.len(), 1);
+    assert!(fs::read(&path).unwrap() == [&long[..], b"12"].concat());
+}
+
+#[tokio::test]
 async fn a_torn_append_is_removed_wherever_it_was_cut() {
     let (_turn, _folder, path) = alone().await;
     let (before, record) = (numbers(700), numbers(9_000));

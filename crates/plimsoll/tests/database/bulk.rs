@@ -40,6 +40,17 @@ fn rows_share_statements(db: Db) {
     assert!(statements() > 300);
 }
 
+#[test]
+fn defaults_and_domains_share_statements_and_cut_nothing_short() {
+    let db = Db::new(Kind::Postgres);
+    db.sql(&format!("create domain code as varchar(3); create table items(id serial, code code, {})", stamp(&db)));
+    for sql in ["insert into items values (default, :code)", "insert into items(code) values (:code)"] {
+        db.run(&insert(sql, "(1 to 20) map {code: 'abc'}"));
+        assert_mentions(&db.run(&caught(&insert(sql, "(1 to 20) map {code: 'abcd'}"))), &["item 1 ", "too long"]);
+    }
+    assert_eq!(db.sql("select count(*) || '/' || count(distinct stamp) from items"), "40/2");
+}
+
 /// Rows whose keys are new, known or repeated, and whose values are now and then of another type, or bad.
 fn random_rows(random: &mut fastrand::Rng, round: u32) -> Value {
     let (size, kind, is_flawed) = (random.choice([8, 20, 270]).unwrap(), random.u8(..4), random.u8(..4) == 0);

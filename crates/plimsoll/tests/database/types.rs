@@ -23,8 +23,28 @@ fn round_trip(db: &Db, cases: &[Case]) {
     if db.kind != Kind::Sqlite {
         assert_eq!(db.sql("select * from copy"), db.sql("select * from source"));
     }
+    if db.kind == Kind::Postgres {
+        bulk_round_trip(db, cases);
+    }
     db.listen_with(r#"table="source""#, &record_json());
     assert_eq!(db.app.once(), [expected]);
+}
+
+/// The same values, as the rows of one statement. A domain would have them sent in another way.
+fn bulk_round_trip(db: &Db, cases: &[Case]) {
+    let list = |prefix| {
+        let plain = (0..cases.len()).filter(|n| cases[*n].0 != "amount");
+        plain.map(|n| format!("{prefix}{n}")).collect::<Vec<_>>().join(",")
+    };
+    let (columns, parameters) = (list("c"), list(":c"));
+    db.sql("create table bulk(like source, stamp timestamptz default statement_timestamp())");
+    let insert = format!("insert into bulk({columns}) values ({parameters})");
+    db.run(&(step("query-single", "select * from source", "") + &step("bulk-insert", &insert, "(1 to 8) map payload")));
+    assert_eq!(db.sql("select count(*) || '/' || count(distinct stamp) from bulk"), "8/1");
+    assert_eq!(
+        db.sql(&format!("select {columns} from bulk limit 1")),
+        db.sql(&format!("select {columns} from source"))
+    );
 }
 
 #[test]

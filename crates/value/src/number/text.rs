@@ -70,11 +70,16 @@ impl Number {
 
     /// Every digit of the scale and no exponent, as SQL and Java's `toPlainString` write it.
     pub fn to_plain_string(&self) -> String {
-        let digits = self.unscaled().magnitude().to_string();
-        let mut text = String::from(if self.is_negative() { "-" } else { "" });
+        let mut text = String::with_capacity(24);
+        text.push_str(if self.is_negative() { "-" } else { "" });
         let scale = if self.is_zero() { self.scale().max(0) } else { self.scale() };
         // Writing to a string cannot fail.
-        let _ = write_plain(&mut text, &digits, scale);
+        let _ = match &self.0 {
+            Repr::Small { unscaled, .. } => {
+                write_plain(&mut text, itoa::Buffer::new().format(unscaled.unsigned_abs()), scale)
+            }
+            Repr::Big { unscaled, .. } => write_plain(&mut text, &unscaled.magnitude().to_string(), scale),
+        };
         text
     }
 

@@ -5,12 +5,12 @@ use futures_util::stream::FuturesOrdered;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use plimsoll_sdk::{Error, Value};
 use tokio_postgres::Statement;
-use tokio_postgres::types::Type;
+use tokio_postgres::types::{Kind, Type};
 
 use super::{Postgres, catalog, encode, failure};
 use crate::driver::bulk::{Written, each_count, rows_per_statement};
 use crate::error::{has_state, is_refusal};
-use crate::sql::{Conflict, Insert};
+use crate::sql::{Conflict, Dialect, Insert};
 
 /// How many single rows are on their way at once.
 const PIPELINE: usize = 256;
@@ -102,9 +102,45 @@ impl Postgres {
         if !table.try_get::<_, bool>(0).map_err(failure)? || targets.iter().any(|column| insert.may_update(column)) {
             return Ok(None);
         }
-        let mut groups: Vec<(Statement, &[Vec<Value>])> = Vec::new();
-        for group in sets.chunks(rows_per_statement(insert.width())) {
-            let statement = match groups.last() {
+        let groups: Vec<_> = sets.chunks(rows_per_statement(insert.width())).collect();
+        let totals = match cast_names(types).and_then(|names| insert.sql_on_arrays(&names)) {
+            Some(sql) => self.send_as_arrays(sql, types, &groups).await?,
+            None => self.send_as_lists(insert, types, &groups).await?,
+        };
+        let extremes = if insert.conflict == Conflict::Fails { [1, 1] } else { [0, 1] };
+        let counts = totals.into_iter().zip(&groups).map(|(total, group)| each_count(total, group.len(), extremes));
+        Ok(counts.collect::<Option<Vec<_>>>().map(|counts| counts.into_iter().flatten().collect()))
+    }
+
+    /// Each group's total. They are read in order, so that an error is the first, and not that the transaction failed.
+    async fn send_as_arrays(
+        &mut self,
+        sql: String,
+        types: &[Type],
+        groups: &[&[Vec<Value>]],
+    ) -> Result<Vec<u64>, Error> {
+        let statement = self.kept_statement(sql, &vec![Type::TEXT_ARRAY; types.len()]).await?;
+        let (this, statement) = (&*self, &statement);
+        let mut runs = FuturesOrdered::new();
+        for group in groups {
+            runs.push_back(async move {
+                let columns = encode::columns(group, types, &this.zone)?;
+                this.client.execute_raw(statement, columns).await.map_err(failure)
+            });
+        }
+        runs.try_collect().await
+    }
+
+    /// The same, with a parameter for each value.
+    async fn send_as_lists(
+        &mut self,
+        insert: &Insert,
+        types: &[Type],
+        groups: &[&[Vec<Value>]],
+    ) -> Result<Vec<u64>, Error> {
+        let mut statements: Vec<(Statement, &[Vec<Value>])> = Vec::new();
+        for &group in groups {
+            let statement = match statements.last() {
                 Some((statement, last)) if last.len() == group.len() => statement.clone(),
                 _ => {
                     // Each parameter has the type that it has in the statement of one row.
@@ -112,15 +148,10 @@ impl Postgres {
                     self.kept_statement(insert.sql(group.len()), &types).await?
                 }
             };
-            groups.push((statement, group));
+            statements.push((statement, group));
         }
-        // In order, so that the error is the first one and not one that says the transaction has failed.
-        let runs = groups.iter().map(|(statement, group)| self.execute(statement, group));
-        let totals: Vec<u64> = FuturesOrdered::from_iter(runs).try_collect().await?;
-        let extremes = if insert.conflict == Conflict::Fails { [1, 1] } else { [0, 1] };
-        let counts =
-            totals.into_iter().zip(&groups).map(|(total, (_, group))| each_count(total, group.len(), extremes));
-        Ok(counts.collect::<Option<Vec<_>>>().map(|counts| counts.into_iter().flatten().collect()))
+        let runs = statements.iter().map(|(statement, group)| self.execute(statement, group));
+        FuturesOrdered::from_iter(runs).try_collect().await
     }
 
     /// Starts again, and goes on past each set that is refused.
@@ -156,4 +187,10 @@ impl Postgres {
         kept.push((sql, statement.clone()));
         Ok(statement)
     }
+}
+
+/// The types as a cast names them. `None` with a domain, since a cast to it would cut short what is too long for it.
+fn cast_names(types: &[Type]) -> Option<Vec<String>> {
+    let name = |of: &Type| [of.schema(), of.name()].map(|part| Dialect::Postgres.quote(part)).join(".");
+    types.iter().map(|of| (!matches!(of.kind(), Kind::Domain(_))).then(|| name(of))).collect()
 }

@@ -40,8 +40,26 @@ pub(super) fn parameters<'a>(
     if sets.iter().map(|set| set.as_ref().len()).sum::<usize>() != types.len() {
         return Err(Fault::BadSyntax.error("write parameters as :name, not as $1"));
     }
-    let encode = |(value, target): (&'a Value, _)| (!value.is_null()).then(|| text(value, target, zone)).transpose();
-    sets.iter().flat_map(AsRef::as_ref).zip(types).map(|pair| encode(pair).map(Parameter)).collect()
+    sets.iter().flat_map(AsRef::as_ref).zip(types).map(|(value, target)| parameter(value, target, zone)).collect()
+}
+
+/// The values of the sets, as an array of texts for each of the types.
+pub(super) fn columns<'a>(
+    sets: &'a [Vec<Value>],
+    types: &[Type],
+    zone: &TimeZone,
+) -> Result<Vec<Vec<Parameter<'a>>>, Error> {
+    let mut columns: Vec<_> = types.iter().map(|_| Vec::with_capacity(sets.len())).collect();
+    for set in sets {
+        for ((column, value), target) in columns.iter_mut().zip(set).zip(types) {
+            column.push(parameter(value, target, zone)?);
+        }
+    }
+    Ok(columns)
+}
+
+fn parameter<'a>(value: &'a Value, target: &Type, zone: &TimeZone) -> Result<Parameter<'a>, Error> {
+    (!value.is_null()).then(|| text(value, target, zone)).transpose().map(Parameter)
 }
 
 fn text<'a>(value: &'a Value, target: &Type, zone: &TimeZone) -> Result<Cow<'a, str>, Error> {
