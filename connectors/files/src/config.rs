@@ -139,7 +139,7 @@ pub(crate) struct Base {
     pub(crate) protocol: Protocol,
     pub(crate) edition: Edition,
     pub(crate) environment: Arc<Environment>,
-    working_directory: Option<PathBuf>,
+    pub(crate) working_directory: Option<PathBuf>,
     connected: Arc<AtomicBool>,
     reconnection: Reconnection,
     size_check: SizeCheck,
@@ -195,8 +195,8 @@ impl Base {
         (self.size_check.amount > 0).then(|| times(self.size_check.amount, self.size_check.unit))
     }
 
-    /// Makes sure that the server answers, and once that the working directory is there, so that a share
-    /// which is not mounted is not taken for a folder to create.
+    /// Makes sure that the server answers, and that the working directory is there, so that a share
+    /// which is not mounted is not taken for a folder to create. A server is asked for it only once.
     pub(crate) async fn connect(&self, services: &Services) -> Result<(), Error> {
         if self.server.is_none() && self.unchecked_directory().is_none() {
             return Ok(());
@@ -219,7 +219,12 @@ impl Base {
     }
 
     fn unchecked_directory(&self) -> Option<&Path> {
-        self.working_directory.as_deref().filter(|_| !self.connected.load(Ordering::Relaxed))
+        self.working_directory.as_deref().filter(|_| self.server.is_none() || !self.has_connected())
+    }
+
+    /// Whether the working directory, if there is one, has been found.
+    pub(crate) fn has_connected(&self) -> bool {
+        self.connected.load(Ordering::Relaxed) || self.working_directory.is_none()
     }
 
     /// Completes a path that was resolved before the server had named its login folder.

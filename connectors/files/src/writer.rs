@@ -48,8 +48,11 @@ impl Writer {
         Options { create_folders, lock }: Options,
         call: &mut Call<'_>,
     ) -> Result<(), Error> {
-        self.base.connect(call.services()).await?;
-        let place = Place { key, resolve: || self.base.resolve(key), create_folders };
+        if !self.base.has_connected() {
+            self.base.connect(call.services()).await?;
+        }
+        let working_directory = self.base.working_directory.as_deref();
+        let place = Place { key, resolve: || self.base.resolve(key), create_folders, working_directory };
         let buffered = !lock && self.is_buffered;
         if buffered && let Some(bytes) = in_memory(content)? {
             return self.targets.append(&place, &bytes, call).await;

@@ -10,8 +10,8 @@ use parking_lot::Mutex;
 use plimsoll_sdk::value::{ByteStream, Bytes};
 use plimsoll_sdk::{Buffer, Call, Error, Partition, async_trait};
 
-use super::intent;
 use super::write::Append;
+use super::{Folders, intent};
 use crate::error::{CONNECTIVITY, UNKNOWN};
 use crate::fs::blocking;
 use crate::fs::local::real_target;
@@ -29,7 +29,7 @@ static UNWRITTEN: AtomicUsize = AtomicUsize::new(0);
 pub(super) struct FileBuffer {
     this: Weak<Self>,
     path: PathBuf,
-    create_folders: AtomicBool,
+    folders: Mutex<Folders>,
     pending: Mutex<Option<Batch>>,
     /// Bytes ever accepted, ever taken out of `pending`, and ever made durable.
     accepted: AtomicU64,
@@ -64,7 +64,7 @@ pub(super) enum Room {
 }
 
 impl FileBuffer {
-    pub(super) fn of(path: PathBuf, create_folders: bool) -> Arc<Self> {
+    pub(super) fn of(path: PathBuf, folders: Folders) -> Arc<Self> {
         let mut buffers = BUFFERS.lock();
         let buffer = buffers.get(&path).and_then(Weak::upgrade).unwrap_or_else(|| {
             Arc::new_cyclic(|this| {
@@ -72,7 +72,7 @@ impl FileBuffer {
                 Self {
                     this: this.clone(),
                     path,
-                    create_folders: AtomicBool::new(false),
+                    folders: Mutex::new(folders.clone()),
                     pending: Mutex::default(),
                     accepted: AtomicU64::new(0),
                     taken: AtomicU64::new(0),
@@ -82,7 +82,9 @@ impl FileBuffer {
                 }
             })
         });
-        buffer.create_folders.fetch_or(create_folders, Relaxed);
+        if folders.may_create {
+            *buffer.folders.lock() = folders;
+        }
         buffer
     }
 
@@ -179,8 +181,8 @@ impl FileBuffer {
         if !writer.recovered {
             intent::recover(&self.path, notes).await?;
         }
-        let create_folders = self.create_folders.load(Relaxed);
-        let result = Append { path: &self.path, content, lock, create_folders, notes }.run(&mut writer.has_note).await;
+        let folders = self.folders.lock().clone();
+        let result = Append { path: &self.path, content, lock, folders, notes }.run(&mut writer.has_note).await;
         // If a failed write could not be undone, its intent is still there to try again.
         writer.recovered = result.is_ok();
         // While records keep coming, each note replaces the last, which saves a commit.

@@ -23,7 +23,7 @@ use plimsoll_sdk::{Buffer, Call, Error};
 pub(crate) use buffer::flush_below;
 use buffer::{FileBuffer, Room};
 
-use crate::error::During;
+use crate::error::{CONNECTIVITY, During, outage};
 use crate::fs::local::{create_directories, real_target};
 
 /// A larger record is written at once, and not copied into the buffer.
@@ -51,7 +51,8 @@ impl Appender {
     /// the next is written.
     pub async fn append(&self, bytes: &[u8], call: &mut Call<'_>) -> Result<(), Error> {
         let resolve = || std::path::absolute(&self.path).during("append to", &self.path);
-        self.targets.append(&Place { key: "", resolve, create_folders: true }, bytes, call).await
+        let place = Place { key: "", resolve, create_folders: true, working_directory: None };
+        self.targets.append(&place, bytes, call).await
     }
 }
 
@@ -62,6 +63,15 @@ pub(crate) struct Place<'a, F> {
     /// Gives the absolute path.
     pub(crate) resolve: F,
     pub(crate) create_folders: bool,
+    pub(crate) working_directory: Option<&'a Path>,
+}
+
+/// What to do about the missing folders above a file.
+#[derive(Clone, Default)]
+struct Folders {
+    may_create: bool,
+    /// It is never created: without it, a share is not mounted.
+    working_directory: Option<PathBuf>,
 }
 
 impl<F: Fn() -> Result<PathBuf, Error>> Place<'_, F> {
@@ -71,26 +81,30 @@ impl<F: Fn() -> Result<PathBuf, Error>> Place<'_, F> {
     /// waiting for another thread would let later records overtake this one.
     fn open(&self) -> Result<Arc<FileBuffer>, Error> {
         let path = (self.resolve)()?;
-        let real = probe(&path, self.create_folders).during("append to", &path)?;
-        Ok(FileBuffer::of(real, self.create_folders))
+        let folders =
+            Folders { may_create: self.create_folders, working_directory: self.working_directory.map(Into::into) };
+        let real = probe(&path, &folders).during("append to", &path)?;
+        Ok(FileBuffer::of(real, folders))
     }
 }
 
-fn probe(path: &Path, create_folders: bool) -> io::Result<PathBuf> {
+fn probe(path: &Path, folders: &Folders) -> io::Result<PathBuf> {
     // Opening a pipe would wait for its reader, and closing it would end the reader's input.
     if path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir()) {
         return Ok(path.to_owned());
     }
-    open_to_append(path, create_folders)?;
+    open_to_append(path, folders)?;
     real_target(path)
 }
 
-fn open_to_append(path: &Path, create_folders: bool) -> io::Result<File> {
+fn open_to_append(path: &Path, folders: &Folders) -> io::Result<File> {
     let open = || File::options().append(true).create(true).open(path);
     match (open(), path.parent()) {
-        (Err(error), Some(folder)) if create_folders && error.kind() == io::ErrorKind::NotFound => {
-            create_directories(folder)?;
-            open()
+        (Err(error), Some(folder)) if error.kind() == io::ErrorKind::NotFound => {
+            if let Some(missing) = folders.working_directory.as_ref().filter(|directory| !directory.is_dir()) {
+                return Err(outage(CONNECTIVITY, format_args!("the workingDir {} is gone", missing.display())));
+            }
+            if folders.may_create { create_directories(folder).and_then(|()| open()) } else { Err(error) }
         }
         (result, _) => result,
     }

@@ -10,7 +10,7 @@ use plimsoll_sdk::value::{ByteReader, ByteStream};
 use plimsoll_sdk::{Error, Partition};
 
 use super::intent::{self, Intent, SECTOR};
-use super::open_to_append;
+use super::{Folders, open_to_append};
 use crate::error::During;
 use crate::fs::blocking;
 use crate::fs::local::{lock, sync_parent};
@@ -24,7 +24,7 @@ pub(super) struct Append<'a> {
     pub(super) path: &'a Path,
     pub(super) content: ByteStream,
     pub(super) lock: bool,
-    pub(super) create_folders: bool,
+    pub(super) folders: Folders,
     pub(super) notes: &'a Partition,
 }
 
@@ -34,7 +34,7 @@ impl Append<'_> {
         let progress = Arc::new(Mutex::new(Progress {
             path: self.path.to_owned(),
             lock: self.lock,
-            create_folders: self.create_folders,
+            folders: self.folders.clone(),
             reader: self.content.reader(),
             length: self.content.len(),
             file: None,
@@ -78,7 +78,7 @@ impl Append<'_> {
 struct Progress {
     path: PathBuf,
     lock: bool,
-    create_folders: bool,
+    folders: Folders,
     reader: ByteReader,
     length: u64,
     /// Opened just before the first write, since a consumer may move the file away until then.
@@ -120,7 +120,7 @@ impl Progress {
         let mut file = match &self.file {
             Some(file) => file,
             None => {
-                let file = open_to_append(&self.path, self.create_folders)?;
+                let file = open_to_append(&self.path, &self.folders)?;
                 if self.lock {
                     lock(&file)?;
                 }

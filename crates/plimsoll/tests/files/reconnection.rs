@@ -52,3 +52,29 @@ fn a_listener_waits_for_its_folder_and_can_be_stopped_meanwhile() {
     std::fs::rename(sandbox.path("mount"), sandbox.path("share")).unwrap();
     eventually("the file arrives", || sandbox.lines() == ["a.txt"]);
 }
+
+#[test]
+fn a_folder_that_goes_missing_is_not_made_again_and_its_items_wait() {
+    for step in [
+        r#"<file:write config-ref="share" path="out/a.txt" mode="APPEND"/>"#,
+        r#"<file:write config-ref="share" path="out/a.txt"/>"#,
+        r##"<file:create-directory config-ref="share" directoryPath="#['out/' ++ attributes.fileName]"/>"##,
+    ] {
+        let steps = step.to_owned() + &record("attributes.fileName");
+        let sandbox = Sandbox::with_app(&(config("") + &crate::listening(crate::CHANGES, "", &steps)));
+        let rename = |from, to| std::fs::rename(sandbox.path(from), sandbox.path(to)).unwrap();
+        sandbox.write("share/marker", "");
+        sandbox.write("in/1", "1");
+        let running = sandbox.start(&[]);
+        eventually("the first is written", || sandbox.lines() == ["1"] && sandbox.path("share/out").exists());
+        rename("share", "unmounted");
+        sandbox.deliver("in/2", "2");
+        eventually("the flow is held", || running.log().contains("workingDir"));
+        assert!(!sandbox.path("share").exists(), "{step}");
+        rename("unmounted", "share");
+        eventually("the second is written", || match std::fs::read_to_string(sandbox.path("share/out/a.txt")) {
+            Ok(text) => text.ends_with('2'),
+            Err(_) => sandbox.path("share/out/2").exists(),
+        });
+    }
+}
