@@ -1,0 +1,1 @@
+"""Runs Plimsoll beside ingestr, Sling and dlt."""

@@ -1,0 +1,8 @@
+db:config:
+  source: {generic-connection: "${source}"}
+  target: {generic-connection: "${target}"}
+
+flow:
+  copy:
+    - db:listener: {config-ref: source, table: orders, watermarkColumn: updated_at, lookback: "${lookback}", every: 1m}
+    - db:insert: {config-ref: target, sql: "${insert}", input-parameters: "#[payload]"}
