@@ -93,7 +93,7 @@ def ingestr_to_table(job: Job, lookback_seconds: int = 0) -> Command:
 
 def sling(job: Job, stream: str, *options: str) -> Command:
     binary = program("Sling", "lib/*/site-packages/*/bin/sling-linux-amd64")
-    tuned = ["env", "SLING_DIRECT_INSERT=true", "SLING_PROCESS_BW=false", binary]
+    tuned: Command = ["env", "SLING_DIRECT_INSERT=true", "SLING_PROCESS_BW=false", binary]
     return [*tuned, "run", "--src-conn", job.source.url, "--src-stream", stream, *options]
 
 
