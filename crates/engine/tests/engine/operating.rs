@@ -13,7 +13,7 @@ use crate::schedules::{hourly, scheduled, timed};
 use crate::table::{READINGS, Reading, Table};
 use crate::{HOUR, MINUTE, SECOND, at};
 
-fn start(rig: &Rig, flow: Flow) -> Running {
+pub fn start(rig: &Rig, flow: Flow) -> Running {
     Running::of(rig.engine(vec![flow], rig.store().clone()).looking_every(SECOND / 2))
 }
 
@@ -21,11 +21,11 @@ fn edit() -> Edit {
     Edit { subject: "test".into(), ..Edit::default() }
 }
 
-async fn order(rig: &Rig, order: Order) {
+pub async fn order(rig: &Rig, order: Order) {
     rig.store().order(order, vec![edit()]).await.unwrap();
 }
 
-async fn report(rig: &Rig) -> Report {
+pub async fn report(rig: &Rig) -> Report {
     rig.store().reports().await.unwrap().remove(0).2
 }
 

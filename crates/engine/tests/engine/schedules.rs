@@ -152,6 +152,41 @@ async fn polls_never_overlap_and_the_ticks_between_count_as_one() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_trigger_waits_for_the_poll_under_way() {
+    let (rig, notes) = (Rig::new(), Notes::default());
+    let source = Slow { notes: notes.clone(), began: Instant::now(), takes: 25 * SECOND, fails_until: Duration::ZERO };
+    let running = crate::operating::start(&rig, polled(source, HOUR, timed(&Notes::default(), SECOND)));
+    sleep(5 * SECOND).await;
+    crate::operating::order(&rig, plimsoll_store::Order::Trigger).await;
+    running.stop_after(2 * MINUTE).await;
+    assert_eq!(notes.all(), ["0", "25"]);
+}
+
+/// Panics in each poll.
+struct Faulty(Notes);
+
+#[async_trait]
+impl PollingSource for Faulty {
+    fn info(&self) -> SourceInfo {
+        SourceInfo::new("faulty", Guarantee::EveryPoll)
+    }
+
+    async fn poll(&self, _: &mut PollContext<'_>) -> Result<(), Error> {
+        self.0.add("poll");
+        panic!("a connector's bug")
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_poll_that_panics_is_reported_and_the_next_one_comes() {
+    let (rig, notes) = (Rig::new(), Notes::default());
+    let running = crate::operating::start(&rig, polled(Faulty(notes.clone()), MINUTE, timed(&notes, SECOND)));
+    assert!(!running.stop_after(150 * SECOND).await.is_clean());
+    assert_eq!(notes.all().len(), 3);
+    assert!(crate::operating::report(&rig).await.error.is_some());
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_source_that_never_answers_is_cut_off_and_polled_again() {
     let (begun, is_clean) = polls(MINUTE, 1_000 * HOUR, Duration::ZERO, 11 * MINUTE).await;
     assert_eq!((begun, is_clean), (vec!["0".into(), "300".into(), "600".into()], false));

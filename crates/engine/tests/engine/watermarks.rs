@@ -201,6 +201,40 @@ async fn a_failed_read_does_not_raise_the_floor() {
     .await;
 }
 
+#[tokio::test(start_paused = true)]
+async fn an_unsorted_read_that_stops_after_its_highest_row_loses_nothing() {
+    crash_test(async |rig| {
+        let table = Table::new(Reading::Unordered);
+        rig.set_lookback(Duration::ZERO);
+        [(3, 30), (2, 10), (1, 20)].into_iter().for_each(|(id, mark)| table.put(id, mark));
+        table.data().page_size = 1;
+        table.data().fails_after = Some(1);
+        let mut done = table.poll(rig).await;
+        table.data().fails_after = None;
+        rig.advance(HOUR);
+        done.extend(table.poll(rig).await);
+        done.sort();
+        assert_eq!(done, ["1", "2", "3"]);
+        assert_eq!(table.poll(rig).await, NOTHING);
+    })
+    .await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_wrong_clock_on_the_poller_hides_nothing() {
+    for clock in ["10:02:00", "09:58:00", "15:00:00"] {
+        on_each_reading(async |rig, table| {
+            rig.set_time(at(clock));
+            for id in 0..3 {
+                table.put(id.into(), stamp(at("10:00:00") + 100 * SECOND * id));
+                assert_eq!([table.poll(rig).await, table.poll(rig).await], [vec![id.to_string()], vec![]], "{clock}");
+                rig.advance(100 * SECOND);
+            }
+        })
+        .await;
+    }
+}
+
 /// Offers version numbers such as `1.10`, which no built-in order fits, or items with no id.
 struct Releases(&'static [&'static str]);
 

@@ -133,3 +133,16 @@ fn a_rotated_token_is_stored_before_its_access_token_is_used() {
     assert_mentions(&log, &["set a new `refreshToken`"]);
     assert!(!log.contains("refresh-0") && !log.contains("hunter2"), "{log}");
 }
+
+#[test]
+fn a_token_that_expires_during_a_pause_is_renewed() {
+    let ((issuer, grant), first) = (issuer(), First::default());
+    let api = Api::new(numbered(1..=4), move |seen, items| match number(seen, "after") {
+        Some(2) if first.time() => with_headers(429, "Retry-After: 1\n", json!({})),
+        Some(2) if seen.header("authorization") == "Bearer access-1" => server::json(401, "{}"),
+        _ => after(seen, items, 2),
+    });
+    let children = r#"<plimsoll:emit-new id="id"/><plimsoll:cursor-paging next="next" param="after"/>"#;
+    let app = authenticated(&api, &grant, &flow(r#"splitExpression="data""#, children));
+    assert_eq!((app.run(), issuer.seen().len()), (range(1, 4), 2));
+}

@@ -65,3 +65,33 @@ fn each_step_with_an_effect_has_a_key_of_its_own_unless_the_app_says_otherwise()
     assert!(keys[1].len() == 36 && keys[2].len() == 36 && keys[1] != keys[2], "{keys:?}");
     assert_eq!(keys[3..], ["mine", "", "", ""]);
 }
+
+#[test]
+fn a_kill_before_the_reply_repeats_only_that_call_under_its_key() {
+    let id = |seen: &Seen| ids(&seen.text().replace('\n', ""))[0];
+    let (first, (arrival, arrived)) = (First::default(), std::sync::mpsc::channel());
+    let hook = Server::new(move |seen| {
+        if seen.target() == "/pay" && id(seen) == 2 && first.time() {
+            let (kill, killed) = std::sync::mpsc::channel::<()>();
+            arrival.send(kill).unwrap();
+            killed.recv().unwrap_err();
+        }
+        server::json(200, "{}")
+    });
+    let api = Api::plain(numbered(1..=3));
+    let post =
+        |path| format!(r#"<http:request method="POST" url="http://127.0.0.1:{}/{path}" target="reply"/>"#, hook.port);
+    let steps = post("order") + &post("pay");
+    let flow = flow("", r#"<plimsoll:emit-new id="id"/>"#).replace(&record("payload.id"), &steps);
+    let app = Sandbox::with_app(&(api.config("", "") + &flow));
+    let running = app.start(&[]);
+    let kill = arrived.recv_timeout(std::time::Duration::from_secs(90)).unwrap();
+    drop((running, kill));
+    app.once();
+    let calls: Vec<_> = hook.seen().iter().map(|seen| format!("{} {}", seen.target(), id(seen))).collect();
+    assert_eq!(calls, ["/order 1", "/pay 1", "/order 2", "/pay 2", "/pay 2", "/order 3", "/pay 3"]);
+    let mut keys = hook.headers("idempotency-key");
+    assert_eq!(keys[3], keys[4]);
+    keys.dedup();
+    assert_eq!(keys.len(), 6);
+}

@@ -4,6 +4,7 @@
 
 mod eval;
 mod examples;
+mod faults;
 mod logging;
 mod munit;
 mod operating;

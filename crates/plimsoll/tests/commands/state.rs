@@ -75,3 +75,14 @@ fn a_folder_has_no_watermark_to_set() {
     let sandbox = Sandbox::with_app(&format!(r#"<flow name="load">{listener}<logger/></flow>"#));
     sandbox.refuses("state set app.xml load 5", "no watermark");
 }
+
+#[test]
+fn the_state_of_a_removed_flow_is_reported_and_kept() {
+    let sandbox = Sandbox::with_orders("payload.id");
+    sandbox.once();
+    sandbox.app(&crate::support::scheduled("<logger/>"));
+    crate::support::assert_mentions(&sandbox.once_with(&[], 0).1, &["the state of `sync`", "belongs to no flow"]);
+    sandbox.sql("INSERT INTO orders VALUES (4, 40, '4')");
+    sandbox.app(&orders_flow("sync", "version", "payload.id"));
+    assert_eq!(sandbox.once(), ["4"]);
+}

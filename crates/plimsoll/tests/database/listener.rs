@@ -90,6 +90,14 @@ fn future_and_impossible_stamps_hide_nothing(db: Db) {
     assert_eq!([db.strictly(), db.strictly()], [vec!["5", "6"], vec![]]);
 }
 
+#[test]
+fn a_stamp_far_in_the_future_is_warned_of() {
+    let db = Db::new(Kind::Postgres);
+    db.sql("create table orders(id int primary key, at timestamptz); insert into orders values (7, '2099-01-01')");
+    db.listen("at");
+    assert_mentions(&db.app.once_with(&[], 0).1, &["item 7", "in the future"]);
+}
+
 on_each!(large_ids_are_exact);
 fn large_ids_are_exact(db: Db) {
     let (type_name, first) =
@@ -125,6 +133,18 @@ fn the_zone_of_the_app_moves_no_watermark(db: Db) {
         db.sql(&format!("insert into orders values ({id}, '2024-11-03 {at}')"));
         let options = ["--timezone", zone, "-D", "plimsoll.flows.main.lookback=0s"];
         assert_eq!(db.app.once_with(&options, 0).0, [id.to_string()]);
+    }
+}
+
+on_each!(a_stamp_without_a_zone_is_not_converted);
+fn a_stamp_without_a_zone_is_not_converted(db: Db) {
+    orders(&db, "primary key");
+    db.listen("at");
+    // New York's clocks skipped the second stamp.
+    for (id, at, zone) in [(1, "01:00", "Etc/GMT-2"), (2, "02:30", "America/New_York"), (3, "02:31", "Etc/GMT+9")] {
+        db.sql(&format!("insert into orders values ({id}, '', '2024-03-10 {at}:00')"));
+        let poll = || db.app.once_with(&["--timezone", zone, "-D", "plimsoll.flows.main.lookback=0s"], 0).0;
+        assert_eq!([poll(), poll()], [vec![id.to_string()], vec![]]);
     }
 }
 

@@ -7,7 +7,7 @@ mod leases;
 mod line;
 mod moving;
 mod queues;
-mod state_server;
+pub mod state_server;
 
 use std::fs::{self, File};
 use std::path::PathBuf;

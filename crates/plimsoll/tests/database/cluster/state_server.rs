@@ -72,6 +72,13 @@ impl StateServer {
         eventually("PostgreSQL starts", || self.try_sql("select").is_ok());
     }
 
+    /// It then has no primary to follow.
+    pub fn restart_as_standby(&mut self) {
+        self.process.take().iter_mut().for_each(|process| end(process, "INT"));
+        std::fs::write(self.home.0.path().join("data/standby.signal"), "").unwrap();
+        self.resume();
+    }
+
     pub fn crash(&mut self) {
         self.process.take().iter_mut().for_each(|process| end(process, "QUIT"));
     }
