@@ -2,6 +2,8 @@
 
 use std::{fmt, io};
 
+use plimsoll_value::memory::Exhausted;
+
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a document could not be read or written.
@@ -102,6 +104,12 @@ impl std::error::Error for Error {}
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         error.downcast().unwrap_or_else(|error| Self(Box::new(Cause::Io(error))))
+    }
+}
+
+impl From<Exhausted> for Error {
+    fn from(cause: Exhausted) -> Self {
+        Self::malformed("the document", None, cause.to_string())
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::iter::Peekable;
 use std::str::CharIndices;
 
+use plimsoll_value::memory::Gauge;
 use plimsoll_value::{Key, Value};
 
 use crate::Format;
@@ -24,8 +25,9 @@ pub struct Property {
 /// The settings of a text in order, repeated keys included, as `java.util.Properties` reads them.
 pub fn parse_properties(text: &str) -> Result<Vec<Property>> {
     let mut scanner = Scanner { text, chars: text.char_indices().peekable() };
-    let mut properties = Vec::new();
+    let (mut properties, memory) = (Vec::new(), Gauge::default());
     loop {
+        memory.check()?;
         scanner.skip(|c| is_space(c) || is_break(c));
         match scanner.chars.peek() {
             None => return Ok(properties),

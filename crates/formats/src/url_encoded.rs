@@ -1,5 +1,6 @@
 //! `application/x-www-form-urlencoded`.
 
+use plimsoll_value::memory::Gauge;
 use plimsoll_value::{Key, Object, Value};
 
 use crate::Charset;
@@ -9,7 +10,7 @@ use crate::write::{Fields, Output, Shape, scalar};
 
 pub(crate) fn read(mut input: Input, charset: Charset) -> Result<Value> {
     input.read_all()?;
-    let (mut object, mut offset) = (Object::new(), 0);
+    let (mut object, mut offset, memory) = (Object::new(), 0, Gauge::default());
     for pair in input.rest().trim_end_matches('&').split_terminator('&') {
         let decoded = |part: &str| {
             let text = decode(part, charset);
@@ -26,6 +27,7 @@ pub(crate) fn read(mut input: Input, charset: Charset) -> Result<Value> {
             None => object.push(decoded(pair)?, Value::Null),
         }
         offset += pair.len() + 1;
+        memory.check()?;
     }
     Ok(object.into())
 }

@@ -1,4 +1,6 @@
-//! The limits that turn a runaway script into a quick error. `docs/mel.md` lists them.
+//! The limits that turn a runaway script into a quick error. `docs/limits.md` lists them.
+
+use plimsoll_value::memory::Gauge;
 
 use crate::error::{Error, Result};
 
@@ -13,6 +15,7 @@ pub(crate) const MAX_VALUE_DEPTH: u32 = 500;
 /// Deep expressions inside deep recursion can pass this while under every other limit.
 pub(crate) const MAX_STACK_BYTES: usize = 6 << 20;
 const MAX_LENGTH: usize = 20_000_000;
+pub(crate) const MAX_XML_NODES: usize = MAX_LENGTH;
 pub(crate) const MAX_TEXT_BYTES: usize = 512 << 20;
 /// Copying this much text counts as one step.
 pub(crate) const BYTES_PER_STEP: usize = 1024;
@@ -35,17 +38,20 @@ pub(crate) fn too_deep() -> Error {
     Error::fatal(format_args!("a value may nest at most {MAX_VALUE_DEPTH} deep"))
 }
 
-/// The steps that one run has taken.
+/// What one run has used.
 #[derive(Default)]
-pub(crate) struct Budget(u64);
+pub(crate) struct Budget {
+    steps: u64,
+    memory: Gauge,
+}
 
 impl Budget {
     #[inline]
     pub fn spend(&mut self, steps: usize) -> Result<()> {
-        self.0 = self.0.saturating_add(steps as u64);
-        match self.0 > MAX_STEPS {
+        self.steps = self.steps.saturating_add(steps as u64);
+        match self.steps > MAX_STEPS {
             true => Err(Error::fatal(format_args!("a script may take at most {MAX_STEPS} steps"))),
-            false => Ok(()),
+            false => self.memory.check().map_err(Error::fatal),
         }
     }
 }

@@ -7,7 +7,7 @@ use quick_xml::events::Event;
 use roxmltree::{Document, Node, NodeType, ParsingOptions};
 
 use crate::error::{Error, Result};
-use crate::limits::MAX_VALUE_DEPTH;
+use crate::limits::{MAX_VALUE_DEPTH, MAX_XML_NODES};
 use crate::values::{Kind, classes};
 
 pub(crate) const ENTITIES: [(char, &str); 5] =
@@ -43,10 +43,24 @@ pub fn is_dom(value: &Value) -> bool {
 /// Reads a document, which may not declare entities. Nothing outside it is ever read.
 pub fn parse(text: &str) -> Result<Document<'_>> {
     let text = text.trim_start_matches(|symbol: char| symbol == '\u{feff}' || symbol.is_whitespace());
-    // The parser recurses, so the depth is checked first.
+    // The parser recurses, and can't be stopped, so the limits are checked first.
     let (mut reader, mut depth) = (quick_xml::Reader::from_str(text), 0_u32);
+    let mut nodes = 0;
     loop {
-        match reader.read_event().map_err(malformed)? {
+        let event = reader.read_event().map_err(malformed)?;
+        nodes += match &event {
+            Event::Start(tag) | Event::Empty(tag) => {
+                1 + tag.attributes().with_checks(false).map_while(|it| it.ok()).count()
+            }
+            Event::End(_) | Event::Eof => 0,
+            _ => 1,
+        };
+        match event {
+            _ if nodes > MAX_XML_NODES => {
+                return Err(malformed(format_args!(
+                    "it may have at most {MAX_XML_NODES} elements, attributes and texts"
+                )));
+            }
             Event::Start(_) if depth == MAX_VALUE_DEPTH => {
                 return Err(malformed(format_args!("it may nest at most {MAX_VALUE_DEPTH} deep")));
             }

@@ -57,6 +57,9 @@ pub(crate) struct SharedOptions {
     /// The app's Mule domain: its project, .jar or .zip [default: the one that the app names, if it is beside it]
     #[arg(long, value_name = "PATH")]
     pub domain: Option<PathBuf>,
+    /// Fail the scripts, readers and loops that make the process grow beyond this
+    #[arg(long, env = "PLIMSOLL_MAX_MEMORY", value_name = "SIZE", default_value = "4G", value_parser = crate::memory::parse_size)]
+    pub max_memory: u64,
     /// How lists and reports are printed
     #[arg(long, value_enum, default_value = "text")]
     pub format: Format,

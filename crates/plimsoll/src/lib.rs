@@ -14,6 +14,7 @@ mod arguments;
 mod commands;
 mod console;
 mod logging;
+mod memory;
 mod output;
 mod runner;
 mod state;
@@ -77,6 +78,7 @@ pub fn main(modules: Vec<Module>) -> ExitCode {
 }
 
 fn run(arguments: Arguments, modules: Vec<Module>) -> Result<ExitCode> {
+    memory::watch(arguments.shared.max_memory)?;
     // A poller and its worker must not wait for each other's thread, even on one core.
     let workers = std::thread::available_parallelism().map_or(2, |cores| cores.get().max(2));
     let runtime = tokio::runtime::Builder::new_multi_thread()

@@ -4,6 +4,8 @@ mod array;
 mod display;
 mod extension;
 mod key;
+#[doc(hidden)]
+pub mod memory;
 mod number;
 mod object;
 mod payload;

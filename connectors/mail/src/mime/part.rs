@@ -18,19 +18,28 @@ use crate::connection::shown;
 
 const MAX_PARTS: usize = 1000;
 const MAX_DEPTH: usize = 32;
+/// Parsed headers can take many times their size.
+const MAX_HEAD_BYTES: usize = 1 << 20;
 
 pub(crate) struct Part<'a> {
     pub(super) raw: &'a [u8],
     pub(super) headers: Vec<Header<'a>>,
     body: &'a [u8],
+    /// Whether its headers go on past those that were read.
+    is_cut: bool,
 }
 
 impl<'a> Part<'a> {
     pub fn parse(raw: &'a [u8]) -> Self {
-        let (mut stream, mut headers) = (MessageStream::new(raw), Vec::new());
+        let (mut stream, mut headers) = (MessageStream::new(&raw[..raw.len().min(MAX_HEAD_BYTES)]), Vec::new());
         let has_blank_line = stream.parse_headers(&MessageParser::default(), &mut headers);
         let start = if has_blank_line || !headers.is_empty() { stream.offset() } else { 0 };
-        Self { raw, headers, body: raw.get(start..).unwrap_or_default() }
+        let is_cut = !has_blank_line && !headers.is_empty() && raw.len() > MAX_HEAD_BYTES;
+        Self { raw, headers, body: raw.get(start..).unwrap_or_default(), is_cut }
+    }
+
+    fn whole(self) -> Result<Self, Flaw> {
+        if self.is_cut { Err(format!("it has more than {} MiB of headers", MAX_HEAD_BYTES >> 20)) } else { Ok(self) }
     }
 
     /// A whole mail, which unlike a part must have headers.
@@ -38,7 +47,9 @@ impl<'a> Part<'a> {
         if !raw.trim_ascii_end().contains(&b'\n') && raw.trim_ascii_end().contains(&b'\r') {
             return Err("its lines end in a carriage return alone".into());
         }
-        Some(Self::parse(raw)).filter(|mail| !mail.headers.is_empty()).ok_or_else(|| "it has no headers".into())
+        Some(Self::parse(raw).whole()?)
+            .filter(|mail| !mail.headers.is_empty())
+            .ok_or_else(|| "it has no headers".into())
     }
 
     pub(super) fn value(&self, name: &HeaderName<'_>) -> Option<&HeaderValue<'a>> {
@@ -151,7 +162,7 @@ impl Budget {
         }
         let parts = multipart.parts()?;
         self.parts += parts.len();
-        if self.parts > MAX_PARTS { Err(too_many_parts()) } else { Ok(parts) }
+        if self.parts > MAX_PARTS { Err(too_many_parts()) } else { parts.into_iter().map(Part::whole).collect() }
     }
 }
 

@@ -74,6 +74,9 @@ fn what_cannot_be_decoded_is_refused_with_its_cause() {
         (whole.trim_end_matches("--mixed--\r\n"), "middle of an attachment"),
         (&nested, "nested more than 32"),
         (&multipart("mixed", &["\r\nx"; 1001]), "more than 1000 parts"),
+        (&format!("{}\r\nx", "A: b\r\n".repeat(200_000)), "1 MiB of headers"),
+        (&multipart("mixed", &[&format!("A: b\r\nB: {}\r\n\r\nx", "b".repeat(1 << 20))]), "1 MiB of headers"),
+        (&format!("Subject: {}\r\n\r\nx", "b".repeat(1 << 20)), "1 MiB of headers"),
         ("", "no headers"),
         ("Subject: x\r\rText\r\n", "carriage return alone"),
     ] {

@@ -103,7 +103,7 @@ impl Archive {
         for index in 0..zip.len() {
             let entry = zip.by_index_raw(index).map_err(damaged)?;
             let written = entry.name().map_err(damaged)?.replace('\\', "/");
-            let refuse = |problem| format!("has the entry {:?}, which {problem}", format!("{written:.200}"));
+            let refuse = |problem: &str| format!("has the entry {:?}, which {problem}", format!("{written:.200}"));
             let parts: Vec<_> = written.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
             if written.starts_with('/') || parts.contains(&"..") || parts.iter().any(|it| it.get(1..2) == Some(":")) {
                 return Err(refuse("leads out of its folder"));
@@ -112,7 +112,7 @@ impl Archive {
             } else if entry.encrypted() {
                 return Err(refuse("needs a password"));
             } else if parts.len() > MAX_DEPTH {
-                return Err(refuse("is nested too deep"));
+                return Err(refuse(&format!("is nested too deep: the limit is {MAX_DEPTH} folders")));
             } else if written.ends_with('/') || is_of_no_use(&parts) {
                 continue;
             }

@@ -70,6 +70,7 @@ impl Context<'_> {
                     return result;
                 }
                 copies.check(slots)?;
+                cx.check_memory()?;
                 overload = cx.bind_arguments(function, captures, slots)?;
             }
             Err(limits::exceeded(format_args!("`{}` has called itself {MAX_TAIL_CALLS} times in a row", function.name)))

@@ -1,6 +1,7 @@
 //! The state of one run of a script.
 
 use plimsoll_formats::Format;
+use plimsoll_value::memory::Gauge;
 use plimsoll_value::{MediaType, Payload, Text, Value};
 
 use super::limits::{self, MAX_CALL_DEPTH, StackGauge};
@@ -31,6 +32,7 @@ pub(crate) struct Context<'a> {
     passes: usize,
     depth: usize,
     stack: StackGauge,
+    memory: Gauge,
 }
 
 #[derive(Clone)]
@@ -64,6 +66,7 @@ impl<'a> Context<'a> {
             passes: 0,
             depth: 0,
             stack: StackGauge::new(),
+            memory: Gauge::default(),
         }
     }
 
@@ -134,7 +137,16 @@ impl<'a> Context<'a> {
         self.depth += 1;
         let result = call(self);
         self.depth -= 1;
+        // After the call, since that may have caught a reader's error of the same cause.
+        if result.is_ok() {
+            self.check_memory()?;
+        }
         result
+    }
+
+    #[inline]
+    pub fn check_memory(&self) -> Result<()> {
+        self.memory.check().map_err(limits::exceeded)
     }
 }
 

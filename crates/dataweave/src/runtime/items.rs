@@ -103,6 +103,7 @@ impl Items {
     pub fn collect(mut self, cx: &mut Context, mut collected: Vec<Value>) -> Result {
         while let Some(item) = self.next(cx)? {
             limits::check_length(collected.len())?;
+            cx.check_memory()?;
             collected.push(item);
         }
         limits::check_depth(collected.into())

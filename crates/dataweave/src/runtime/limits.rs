@@ -1,4 +1,4 @@
-//! The limits that turn a runaway script into a quick error. `docs/dataweave.md` lists them.
+//! The limits that turn a runaway script into a quick error. `docs/limits.md` lists them.
 
 use std::cell::Cell;
 use std::fmt::Display;

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use plimsoll_formats::Charset;
 use plimsoll_value::{Bytes, Object, Value};
 
-use super::support::array;
+use super::support::pieces;
 use super::{Function, Module, native, weave};
 use crate::coerce::{from_base64, to_text};
 use crate::error::{Fault, Result, Typed};
@@ -96,7 +96,7 @@ fn read_lines(_: &mut Context, args: &mut Args) -> Result {
         return Err(Fault::illegal_argument(format_args!("the bytes are not valid {}", charset.name())));
     }
     let text = text.replace("\r\n", "\n");
-    Ok(array(text.split_terminator(['\r', '\n'])))
+    pieces(text.split_terminator(['\r', '\n']))
 }
 
 fn write_lines(_: &mut Context, args: &mut Args) -> Result {

@@ -2,7 +2,7 @@
 
 use plimsoll_value::{Object, Value};
 
-use super::support::array;
+use super::support::pieces;
 use super::{Function, Module, native, units, weave};
 use crate::coerce::cast;
 use crate::error::{Fault, Result};
@@ -181,7 +181,7 @@ const FUNCTIONS: &[Function] = &[
     Function {
         name: "toArray",
         description: "Gives the characters of a text.",
-        overloads: &[native("(text: String): Array<String>", |_, args| Ok(array(units::characters(args.text(0)?))))],
+        overloads: &[native("(text: String): Array<String>", |_, args| pieces(units::characters(args.text(0)?)))],
         examples: &[(r#"toArray("ab")"#, r#"["a", "b"]"#)],
     },
     Function {

@@ -4,10 +4,19 @@ use plimsoll_value::{Key, Number, Rounding, Value};
 
 use crate::coerce::to_bool;
 use crate::error::Result;
-use crate::runtime::{Callback, Context, field_value, key_value};
+use crate::runtime::{Callback, Context, field_value, key_value, limits};
 
 pub(super) fn array<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Value {
     Value::Array(items.into_iter().map(Into::into).collect())
+}
+
+/// An array of the parts of a text, which may be more than an array can have.
+pub(super) fn pieces<T: Into<Value>>(parts: impl IntoIterator<Item = T>) -> Result {
+    let numbered = parts.into_iter().zip(1..);
+    numbered
+        .map(|(part, length)| limits::check_length(length).map(|()| part.into()))
+        .collect::<Result<_>>()
+        .map(Value::Array)
 }
 
 pub(super) fn object<K: Into<Key>>(fields: impl IntoIterator<Item = (K, Value)>) -> Value {

@@ -80,3 +80,9 @@ fn huge_numbers_and_arrays_are_refused() {
     assert_limit("(1 to 1e12) as Array", "at most");
     assert_eq!(evaluate("(1 to 1e12)[-2]").as_deref().ok(), Some("999999999999"));
 }
+
+#[test]
+fn a_pattern_that_repeats_too_much_is_refused() {
+    let error = evaluate("'a' matches /((a{1000}){1000}){1000}/").unwrap_err();
+    assert!(error.message.contains("too large"), "{error}");
+}

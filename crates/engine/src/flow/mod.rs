@@ -29,6 +29,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use plimsoll_model::{Expression, Flow, FlowId, OutputType, Step, StepKind, Target, Transacted, Transform};
 use plimsoll_sdk::runtime::{Attempt, Dialect, Receipts};
+use plimsoll_sdk::value::memory::Exhausted;
 use plimsoll_sdk::{Error, Message, Transaction, Value};
 
 pub(crate) use bindings::{evaluate_argument, evaluate_bound};
@@ -172,6 +173,10 @@ impl<'a> Run<'a> {
             }
             result.map_err(|mut failure| {
                 failure.step.get_or_insert_with(|| format!("{} at {}", step.element, step.place));
+                // Another flow may be to blame, so no handler may drop the item as a bad one.
+                if Exhausted::is_cause_of(failure.error.message()) {
+                    failure.error = Error::new("MULE:CRITICAL", failure.error.message());
+                }
                 failure
             })?;
         }

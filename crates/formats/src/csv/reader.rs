@@ -4,10 +4,13 @@ use std::collections::HashMap;
 
 use plimsoll_value::{Key, Keys, Object, Value};
 
-use super::row::Row;
+use super::row::{MAX_COLUMNS, Row};
 use super::{Dialect, advice};
 use crate::error::Result;
 use crate::read::{Document, Input, Records, line_break};
+
+/// Rows of ever new widths must not fill the memory with their keys.
+const MAX_TABLES: usize = 64;
 
 struct Reader {
     input: Input,
@@ -74,6 +77,9 @@ impl Reader {
                 return Ok(None);
             }
             match Row::parse(&self.dialect, rest, complete, self.last_table.len()) {
+                Some(row) if row.fields.len() > MAX_COLUMNS => {
+                    return Err(self.input.error(0, format!("a row may have at most {MAX_COLUMNS} columns")));
+                }
                 Some(row) if self.is_strict && row.oddities.unclosed_quote => {
                     return Err(self.input.error(0, "a quote is not closed"));
                 }
@@ -97,6 +103,9 @@ impl Reader {
         self.rows += 1;
         let width = row.fields.len();
         if self.last_table.len() != width {
+            if self.tables.len() > MAX_TABLES {
+                self.tables.clear();
+            }
             let names = self.header.as_ref().map_or(&[][..], |header| &header.fields);
             let key = |column| match names.get(column) {
                 Some(Value::String(name)) => Key::new(name.clone()),

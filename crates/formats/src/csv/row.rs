@@ -5,6 +5,8 @@ use plimsoll_value::{Text, Value};
 use super::Dialect;
 use crate::read::line_break;
 
+pub(super) const MAX_COLUMNS: usize = 1_000_000;
+
 /// What was strange about a row, which DataWeave reads anyway.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Oddities {
@@ -28,13 +30,16 @@ pub(super) fn is_blank(c: char) -> bool {
 }
 
 impl Row {
-    /// The row at the start of `text`; `None` if it may go on past the end.
+    /// The row at the start of `text`; `None` if it may go on past the end. One with too many fields is cut short.
     pub(super) fn parse(dialect: &Dialect, text: &str, complete: bool, width: usize) -> Option<Self> {
         let mut scanner = Scanner { dialect, rest: text, oddities: Oddities::default() };
         let mut fields = Vec::with_capacity(width);
         loop {
             fields.push(Value::String(scanner.field()));
             match scanner.rest.strip_prefix(dialect.separator) {
+                Some(_) if fields.len() > MAX_COLUMNS => {
+                    return Some(Self { fields, oddities: scanner.oddities, len: 0 });
+                }
                 Some(rest) => scanner.rest = rest,
                 None => break,
             }

@@ -1,5 +1,6 @@
 //! Parses JSON from a piece of text that may end too soon.
 
+use plimsoll_value::memory::Gauge;
 use plimsoll_value::{Key, Number, Object, Text, Value};
 
 use super::plain_run;
@@ -20,6 +21,7 @@ pub(super) struct Parser<'a> {
     /// Whether no more text can follow.
     complete: bool,
     objects: &'a mut Objects,
+    memory: Gauge,
     pub(super) offset: usize,
     /// Whether a comma may follow the last member, as DataWeave's streaming reader allows.
     pub(super) trailing_commas: bool,
@@ -28,7 +30,7 @@ pub(super) struct Parser<'a> {
 impl<'a> Parser<'a> {
     pub(super) fn new(text: &'a str, complete: bool, objects: &'a mut Objects) -> Self {
         objects.abandon();
-        Self { text, complete, objects, offset: 0, trailing_commas: false }
+        Self { text, complete, objects, memory: Gauge::default(), offset: 0, trailing_commas: false }
     }
 
     #[inline]
@@ -87,11 +89,17 @@ impl<'a> Parser<'a> {
         }
     }
 
+    #[inline]
+    fn check_memory(&self) -> Result<(), Stop> {
+        self.memory.check().map_err(|cause| Stop::Refused(cause.to_string().into()))
+    }
+
     fn array(&mut self, depth: usize) -> Result<Value, Stop> {
         self.offset += 1;
         let mut items = Vec::new();
         while self.next_member(b']', items.is_empty())? {
             items.push(self.value(depth)?);
+            self.check_memory()?;
         }
         Ok(items.into())
     }
@@ -122,6 +130,7 @@ impl<'a> Parser<'a> {
             let key = Key::new(self.key()?);
             let value = self.value(depth)?;
             self.objects.push(key, value);
+            self.check_memory()?;
             has_more = self.next_member(b'}', false)?;
         }
         let object = self.objects.close(start);

@@ -3,6 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use memchr::memmem;
+use plimsoll_value::memory::Gauge;
 use plimsoll_value::{Bytes, MediaType, Object, Payload, Text, Value};
 
 use super::{CONTENT_TYPE, DISPOSITION, header};
@@ -22,7 +23,8 @@ pub(crate) fn read(document: &Document) -> Result<Value> {
     let bytes = document.bytes()?;
     // A byte order mark would hide the first boundary, and with it the first part.
     let bytes = bytes.slice_ref(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
-    Reader { payload: document.payload, default_type }.body(&bytes, document.options.text("boundary"), 0)
+    let reader = Reader { payload: document.payload, default_type, memory: Gauge::default() };
+    reader.body(&bytes, document.options.text("boundary"), 0)
 }
 
 fn malformed(message: impl Into<String>) -> Error {
@@ -40,6 +42,7 @@ fn without_line_break(bytes: &[u8]) -> &[u8] {
 struct Reader<'a> {
     payload: &'a Payload,
     default_type: MediaType,
+    memory: Gauge,
 }
 
 impl Reader<'_> {
@@ -61,6 +64,7 @@ impl Reader<'_> {
         for line in lines(bytes) {
             let rest = delimiter.and_then(|delimiter| line.trim_ascii_end().strip_prefix(delimiter));
             if let Some(rest @ (b"" | b"--")) = rest {
+                self.memory.check()?;
                 pieces.push(bytes.slice(start..offset));
                 (start, closed) = (offset + line.len(), !rest.is_empty());
                 if closed {
@@ -96,7 +100,9 @@ impl Reader<'_> {
         let raw = decode(content, text("Content-Transfer-Encoding").unwrap_or_default())
             .ok_or_else(|| malformed(format!("part {} is not valid base64", position + 1)))?;
         let media_type = text(CONTENT_TYPE).and_then(|text| text.parse().ok()).unwrap_or(self.default_type.clone());
-        let content = match self.content(&raw, &media_type, depth) {
+        let content = self.content(&raw, &media_type, depth);
+        self.memory.check()?;
+        let content = match content {
             // DataWeave parses a part only when it is used, so one bad part must not hide the others.
             Err(error) if error.kind() != ErrorKind::Io => {
                 self.warn(Topic::Layout, format_args!("part {} is left as binary: {error}", position + 1));

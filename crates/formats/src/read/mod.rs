@@ -3,6 +3,7 @@
 mod input;
 mod objects;
 
+use plimsoll_value::memory::Gauge;
 use plimsoll_value::{Body, ByteStream, Bytes, MediaType, Payload, Value};
 
 pub(crate) use input::{Input, Topic, line_break};
@@ -46,7 +47,8 @@ impl Records {
     }
 
     pub(crate) fn into_array(self) -> Result<Value> {
-        self.collect::<Result<_>>().map(Value::Array)
+        let memory = Gauge::default();
+        self.map(|record| memory.check().map_err(Error::from).and(record)).collect::<Result<_>>().map(Value::Array)
     }
 }
 
@@ -123,7 +125,7 @@ pub fn read(payload: &Payload) -> Result<Value> {
         return Ok(value.clone());
     }
     let value = match payload.body() {
-        Body::Records(records) => Value::Array(records.iter().collect::<Result<_, _>>()?),
+        Body::Records(records) => Records::new(records.iter().map(|record| Ok(record?))).into_array()?,
         _ => Document::open(payload)?.parse()?,
     };
     payload.keep_parsed(&value);

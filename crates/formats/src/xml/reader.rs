@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::sync::LazyLock;
 
+use plimsoll_value::memory::Gauge;
 use plimsoll_value::{ByteStream, Key, Object, Value};
 use quick_xml::events::Event;
 
@@ -91,7 +92,7 @@ impl Reader {
 
     /// An object whose one field is the root element.
     pub(crate) fn into_value(mut self) -> Result<Value> {
-        let document = self.element(false)?;
+        let document = self.element(false, Gauge::default())?;
         Ok(match self.events.doctype {
             Some(doctype) => document.with_schema(Object::from_iter([("docType", doctype.into())])),
             None => document,
@@ -117,7 +118,7 @@ impl Reader {
                     // The rest holds no records, but a document that is cut short must not pass.
                     return self.skip_to(0).and_then(|()| self.events.next()).map(|_| None);
                 };
-                let value = self.element(nil)?;
+                let value = self.element(nil, Gauge::default())?;
                 Ok(Some(if key.is_simple() { value } else { value.with_origin(key) }))
             })
         }))
@@ -143,14 +144,15 @@ impl Reader {
     }
 
     /// The value of the element whose start tag was just read.
-    fn element(&mut self, nil: bool) -> Result<Value> {
+    fn element(&mut self, nil: bool, memory: Gauge) -> Result<Value> {
         let (start, mut tag) = (self.objects.open(), self.events.next()?);
         if matches!(tag, Tag::End) {
             return Ok(if nil { Value::Null } else { self.text() });
         }
         while let Tag::Start { key, nil } = tag {
             self.push_mixed_text();
-            let child = self.element(nil)?;
+            memory.check()?;
+            let child = self.element(nil, memory)?;
             self.objects.push(key, child);
             tag = self.events.next()?;
         }

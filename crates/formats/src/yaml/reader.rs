@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use plimsoll_value::memory::Gauge;
 use plimsoll_value::{Key, Payload, Text, Value};
-use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
+use saphyr_parser::{BufferedInput, Event, Marker, Parser, ScalarStyle};
 
 use crate::Format;
 use crate::error::{Error, Position, Result};
@@ -16,8 +17,10 @@ const MAX_EXPANDED: usize = 16 << 20;
 /// One document as itself, several as an array, and none as null.
 pub(crate) fn read(document: &Document) -> Result<Value> {
     let mut input = document.text()?;
+    // The parser takes in a whole `[...]` before it gives its first event, so only the end of its input can stop it.
+    let memory = Gauge::default();
     let mut reader = Reader {
-        events: Parser::new_from_str(input.read_all()?),
+        events: Parser::new_from_iter(input.read_all()?.chars().take_while(move |_| memory.check().is_ok())),
         payload: document.payload,
         at: Marker::default(),
         objects: Objects::default(),
@@ -25,6 +28,7 @@ pub(crate) fn read(document: &Document) -> Result<Value> {
         aliases_left: document.options.count("maxEntityCount").unwrap_or(1),
         size: 0,
         expanded: 0,
+        memory,
     };
     let mut documents = Vec::new();
     loop {
@@ -37,8 +41,8 @@ pub(crate) fn read(document: &Document) -> Result<Value> {
     }
 }
 
-struct Reader<'a> {
-    events: Parser<'a, StrInput<'a>>,
+struct Reader<'a, C: Iterator<Item = char>> {
+    events: Parser<'a, BufferedInput<C>>,
     payload: &'a Payload,
     at: Marker,
     objects: Objects,
@@ -48,6 +52,7 @@ struct Reader<'a> {
     /// The nodes and bytes of text read so far, aliases included.
     size: usize,
     expanded: usize,
+    memory: Gauge,
 }
 
 fn error(at: Marker, message: impl Into<String>) -> Error {
@@ -55,9 +60,11 @@ fn error(at: Marker, message: impl Into<String>) -> Error {
     Error::malformed(Format::Yaml.name(), Some(position), message)
 }
 
-impl<'a> Reader<'a> {
+impl<'a, C: Iterator<Item = char> + 'a> Reader<'a, C> {
     fn event(&mut self) -> Result<Event<'a>> {
-        let next = self.events.next_event().ok_or_else(|| error(self.at, "the text ends too soon"))?;
+        let next = self.events.next_event();
+        self.memory.check()?;
+        let next = next.ok_or_else(|| error(self.at, "the text ends too soon"))?;
         let (event, span) = next.map_err(|cause| error(*cause.marker(), cause.info()))?;
         self.at = span.start;
         Ok(event)

@@ -97,3 +97,11 @@ fn only_flat_objects_are_rows() {
     PLAIN.cannot_write(r#"[{"a": 1}, 2]"#, "row 2 is a Number");
     PLAIN.cannot_write(r#"[{"a": [1]}]"#, "cannot write an Array as a CSV field (`a` in row 1)");
 }
+
+#[test]
+fn a_row_of_endless_columns_is_refused() {
+    PLAIN.cannot_read(
+        format!("a\n{}", ",".repeat(1_000_000)),
+        "line 2, column 1: a row may have at most 1000000 columns",
+    );
+}

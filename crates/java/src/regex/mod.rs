@@ -8,6 +8,8 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use fancy_regex::CompileError;
+
 use crate::{Error, Result, excerpt};
 
 /// Steps back that one search may take.
@@ -15,6 +17,7 @@ const BACKTRACK_LIMIT: usize = 5_000_000;
 /// A text can hold many matches that each stay just below the step limit, so slow searches also share a time limit.
 const TIME_LIMIT: Duration = Duration::from_secs(5);
 const SLOW_SEARCH: Duration = Duration::from_micros(200);
+const MAX_PIECES: usize = 20_000_000;
 const LINE_ENDS: [char; 5] = ['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
 
 /// A compiled regular expression in Java's syntax. Cheap to clone.
@@ -94,6 +97,9 @@ impl Regex {
         let (mut pieces, mut start) = (Vec::new(), 0);
         for found in self.find_all(text) {
             let span = found?.span;
+            if pieces.len() == MAX_PIECES {
+                return Err(Error::limit(format!("a text may be split into at most {MAX_PIECES} pieces")));
+            }
             if span.end > 0 {
                 pieces.push(&text[start..span.start]);
                 start = span.end;
@@ -127,7 +133,7 @@ impl Regex {
         let built = translate::translate(self.as_str(), variant.final_break).and_then(|translated| {
             let translated = if variant.whole { format!(r"\A(?:{translated})\z") } else { translated };
             let mut builder = fancy_regex::RegexBuilder::new(&translated);
-            builder.backtrack_limit(BACKTRACK_LIMIT).build().map_err(|error| error.to_string())
+            builder.backtrack_limit(BACKTRACK_LIMIT).build().map_err(|error| describe(&error))
         });
         built.map_err(|cause| Error::new(format!("/{}/ is not a regular expression: {cause}", excerpt(self.as_str()))))
     }
@@ -139,6 +145,18 @@ impl Regex {
     fn gave_up_after(&self, limit: fmt::Arguments) -> Error {
         let pattern = excerpt(self.as_str());
         Error::limit(format!("/{pattern}/ backtracks too much on this text (the limit is {limit})"))
+    }
+}
+
+fn describe(error: &fancy_regex::Error) -> String {
+    match error {
+        fancy_regex::Error::CompileError(cause)
+            if let CompileError::InnerError(inner) = &**cause
+                && let Some(limit) = inner.size_limit() =>
+        {
+            format!("with its repetitions written out it is too large: the limit is {} MiB", limit >> 20)
+        }
+        _ => error.to_string(),
     }
 }
 

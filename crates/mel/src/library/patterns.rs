@@ -9,7 +9,7 @@ use super::table::Group::{self, Of, Static};
 use super::table::def;
 use crate::error::{Error, Result};
 use crate::eval::position;
-use crate::limits::{check_length, check_text};
+use crate::limits::{Budget, check_length, check_text};
 use crate::values::{Kind, object};
 
 /// `Pattern`'s constants, and their letters inside a pattern.
@@ -112,8 +112,9 @@ pub(super) fn with_flags(pattern: &str, flags: i64) -> Result<Regex> {
 }
 
 fn all_matches(regex: &Regex, text: &str, each: impl Fn(&Groups) -> Value) -> Result<Vec<Value>> {
-    let mut all = Vec::new();
+    let (mut all, mut budget) = (Vec::new(), Budget::default());
     for groups in regex.find_all(text) {
+        budget.spend(1)?;
         check_length(all.len())?;
         all.push(each(&groups?));
     }

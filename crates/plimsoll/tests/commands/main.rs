@@ -5,6 +5,7 @@
 mod eval;
 mod examples;
 mod faults;
+mod limits;
 mod logging;
 mod munit;
 mod operating;

@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
+const MAX_HELD: u64 = 512 << 20;
+
 /// Bytes of a known length that can be read at any offset.
 #[expect(clippy::len_without_is_empty, reason = "implementers should have two methods to write, not three")]
 pub trait ByteSource: Send + Sync + 'static {
@@ -48,8 +50,12 @@ impl ByteStream {
         self.len() == 0
     }
 
-    /// Reads the whole stream into memory.
+    /// Reads the whole stream into memory. It fails on one of more than 512 MiB.
     pub fn to_bytes(&self) -> io::Result<Bytes> {
+        if self.len() > MAX_HELD {
+            let message = format!("content that is held in memory may be at most {} MiB long", MAX_HELD >> 20);
+            return Err(io::Error::new(io::ErrorKind::InvalidData, message));
+        }
         let len = usize::try_from(self.len()).map_err(io::Error::other)?;
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(len)?;

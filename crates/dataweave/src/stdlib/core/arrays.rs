@@ -3,7 +3,7 @@
 use plimsoll_value::{Array, Value};
 
 use crate::error::Result;
-use crate::runtime::{Args, Callback, Context, Items};
+use crate::runtime::{Args, Callback, Context, Items, limits};
 use crate::stdlib::support::{array, holds};
 use crate::stdlib::{Function, native, units, weave};
 
@@ -140,6 +140,7 @@ fn reduce(cx: &mut Context, args: &mut Args) -> Result {
 }
 
 fn reduce_text(cx: &mut Context, args: &mut Args) -> Result {
+    limits::check_length(args.text(0)?.chars().count())?;
     let characters: Array = units::characters(args.text(0)?).map(Value::from).collect();
     Ok(fold(cx, characters.into(), &args.function(1)?)?.unwrap_or_else(|| "".into()))
 }

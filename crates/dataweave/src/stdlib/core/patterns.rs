@@ -8,7 +8,7 @@ use plimsoll_value::Value;
 use crate::coerce::to_text;
 use crate::error::{ErrorKind, Fault, Result};
 use crate::runtime::{Args, Callback, Context, as_regex, function_value, limits};
-use crate::stdlib::support::{array, index_or_none};
+use crate::stdlib::support::{array, index_or_none, pieces};
 use crate::stdlib::{Function, native, units, weave};
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -38,8 +38,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
         name: "scan",
         description: "Gives each match in the text, with its groups.",
         overloads: &[
-            native("(text: String, matcher: Regex): Array<Array<String>>", |_, args| {
-                each_match(args, |groups| array(groups.iter()))
+            native("(text: String, matcher: Regex): Array<Array<String>>", |cx, args| {
+                each_match(cx, args, |groups| array(groups.iter()))
             }),
             weave("(text: Null, matcher: Any): Null", "null"),
         ],
@@ -109,8 +109,12 @@ pub(in crate::stdlib) fn occurrences(text: &str, part: &str) -> impl Iterator<It
     text.match_indices(part).map(|(at, _)| at).filter(|at| *at < text.len())
 }
 
-fn each_match(args: &Args, mut describe: impl FnMut(Groups) -> Value) -> Result {
-    let matches = args.regex(1)?.find_all(args.text(0)?).map(|groups| Ok(describe(groups?)));
+fn each_match(cx: &Context, args: &Args, mut describe: impl FnMut(Groups) -> Value) -> Result {
+    let matches = args.regex(1)?.find_all(args.text(0)?).zip(1..).map(|(groups, length)| {
+        limits::check_length(length)?;
+        cx.check_memory()?;
+        Ok(describe(groups?))
+    });
     matches.collect::<Result<_>>().map(Value::Array)
 }
 
@@ -122,12 +126,12 @@ fn find_items(_: &mut Context, args: &mut Args) -> Result {
 fn find_text(_: &mut Context, args: &mut Args) -> Result {
     let text = args.text(0)?;
     let mut position = units::Position::new(text);
-    Ok(array(occurrences(text, args.text(1)?).map(|byte| position.of(byte))))
+    pieces(occurrences(text, args.text(1)?).map(|byte| position.of(byte)))
 }
 
-fn find_matches(_: &mut Context, args: &mut Args) -> Result {
+fn find_matches(cx: &mut Context, args: &mut Args) -> Result {
     let mut position = units::Position::new(args.text(0)?);
-    each_match(args, |groups| {
+    each_match(cx, args, |groups| {
         let starts = (0..groups.len()).map(|group| groups.range(group).map(|range| position.of(range.start)));
         array(starts.map(index_or_none))
     })
@@ -138,9 +142,13 @@ fn split_by_text(_: &mut Context, args: &mut Args) -> Result {
     if text.is_empty() {
         return Ok(array([""]));
     }
-    let mut pieces: Vec<_> = text.split(separator).skip(usize::from(separator.is_empty())).collect();
-    while pieces.pop_if(|piece| piece.is_empty()).is_some() {}
-    Ok(array(pieces))
+    let mut parts = Vec::new();
+    for part in text.split(separator).skip(usize::from(separator.is_empty())) {
+        limits::check_length(parts.len())?;
+        parts.push(part);
+    }
+    while parts.pop_if(|part| part.is_empty()).is_some() {}
+    Ok(array(parts))
 }
 
 fn replace(_: &mut Context, args: &mut Args) -> Result {

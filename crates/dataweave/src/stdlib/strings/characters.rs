@@ -179,6 +179,7 @@ fn from_char_code(_: &mut Context, args: &mut Args) -> Result {
 }
 
 fn collapse(_: &mut Context, args: &mut Args) -> Result {
+    limits::check_length(args.text(0)?.chars().count())?;
     let characters: Vec<_> = units::characters(args.text(0)?).collect();
     Ok(if characters.is_empty() { array([""]) } else { array(characters.chunk_by(|a, b| a == b).map(<[_]>::concat)) })
 }

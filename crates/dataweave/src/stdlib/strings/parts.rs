@@ -5,7 +5,7 @@ use plimsoll_value::Rounding;
 use crate::error::{Fault, Result};
 use crate::runtime::{Args, Context};
 use crate::stdlib::core::occurrences;
-use crate::stdlib::support::{array, count, extent, holds};
+use crate::stdlib::support::{self, count, extent, holds};
 use crate::stdlib::{Function, native, units, weave};
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -187,11 +187,12 @@ fn substring_by(cx: &mut Context, args: &mut Args) -> Result {
         }
     }
     pieces.push(piece);
-    Ok(array(pieces))
+    support::pieces(pieces)
 }
 
 fn substring_every(_: &mut Context, args: &mut Args) -> Result {
     let size = count(args.number(1)?, Rounding::Up);
-    let characters: Vec<_> = units::characters(if size == 0 { "" } else { args.text(0)? }).collect();
-    Ok(array(characters.chunks(size.max(1)).map(<[_]>::concat)))
+    let mut characters = args.text(0)?.chars();
+    let next_part = || characters.by_ref().take(size).collect::<String>();
+    support::pieces(std::iter::repeat_with(next_part).take_while(|part| !part.is_empty()))
 }

@@ -5,6 +5,7 @@ use plimsoll_model::Foreach;
 use plimsoll_sdk::runtime::part;
 use plimsoll_sdk::{Error, Message, Payload, Value};
 use plimsoll_value::Object;
+use plimsoll_value::memory::Gauge;
 
 use crate::flow::{Event, Failure, Run};
 
@@ -31,9 +32,10 @@ impl<'a> Run<'a> {
     async fn rounds(&mut self, foreach: &'a Foreach, collection: &Payload, event: &mut Event) -> Result<(), Failure> {
         let mut elements = elements(collection, foreach.refuses_map)?;
         let format = Format::of(collection.media_type());
-        let key = self.next_key("foreach");
+        let (key, memory) = (self.next_key("foreach"), Gauge::default());
         for counter in 1_i64.. {
             let Some(first) = elements.next() else { break };
+            memory.check().map_err(|cause| Error::new("MULE:CRITICAL", cause))?;
             let element = match foreach.batch_size {
                 0 | 1 => first,
                 size => std::iter::once(first)

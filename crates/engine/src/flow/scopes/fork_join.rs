@@ -6,6 +6,7 @@ use std::time::Duration;
 use plimsoll_formats::Format;
 use plimsoll_model::{Branch, Fork, ForkJoin, Step};
 use plimsoll_sdk::{Error, Message, Payload, Value};
+use plimsoll_value::memory::Gauge;
 use plimsoll_value::{Object, Text};
 use tokio::task::JoinSet;
 
@@ -37,7 +38,11 @@ impl<'a> Run<'a> {
             Fork::Elements { collection, steps } => {
                 let collection = self.evaluate(collection, event)?;
                 let format = Format::of(collection.media_type());
-                Box::new(elements(&collection, false)?.map(move |element| Ok((steps, message_for(element?, format)))))
+                let memory = Gauge::default();
+                Box::new(elements(&collection, false)?.map(move |element| {
+                    memory.check().map_err(|cause| Error::new("MULE:CRITICAL", cause))?;
+                    Ok((steps, message_for(element?, format)))
+                }))
             }
         };
         let ends = self.run_branches(scope, branches, event).await?;
