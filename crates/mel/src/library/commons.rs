@@ -3,10 +3,10 @@
 use plimsoll_value::Value;
 
 use super::call::{Call, ok};
-use super::strings::{clamped, joined, length, padded, repeated, replaced, tokens, trimmed, with_first};
+use super::dates::{simple_date_format, util_dates};
 use super::table::Group::{self, Static};
 use super::table::def;
-use super::{simple_date_format, util_dates};
+use super::text::strings::{clamped, joined, length, padded, repeated, replaced, tokens, trimmed, with_first};
 use crate::error::Result;
 use crate::limits::check_length;
 use crate::values::numbers::{double, parse};

@@ -44,7 +44,7 @@ pub(super) const GROUPS: &[Group] = &[
             def("getRootCauseMessage", 1..=1, |c| ok(chain(&c.arguments[0]).last().as_ref().map(short_text))),
             def("getStackTrace getFullStackTrace", 1..=1, |c| {
                 let all: Vec<_> = chain(&c.arguments[0]).collect();
-                super::strings::joined(c, &all, "\nCaused by: ")
+                super::text::strings::joined(c, &all, "\nCaused by: ")
             }),
         ],
     ),

@@ -3,10 +3,12 @@
 use plimsoll_value::{Object, Text, Value};
 
 use super::call::{Call, ok};
+use super::dates::simple_date_format;
 use super::message::{payload_text, scope_in};
 use super::table::Group::{self, Static};
 use super::table::def;
-use super::{FUNCTIONS, INTERNAL, PREFIXED_FUNCTIONS, patterns, simple_date_format, system};
+use super::text::patterns;
+use super::{FUNCTIONS, INTERNAL, PREFIXED_FUNCTIONS, system};
 use crate::Fact;
 use crate::error::{Error, Result, excerpt};
 use crate::syntax::scoped;

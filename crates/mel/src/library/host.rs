@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use plimsoll_java::cached;
 use plimsoll_value::{DateTime, Number, Rounding, TimeZone, Value};
 
-use super::{patterns, simple_date_format};
+use super::dates::simple_date_format;
+use super::text::patterns;
 use crate::error::Error;
 use crate::eval::Run;
 use crate::limits::{BYTES_PER_STEP, check_text};

@@ -3,11 +3,12 @@
 use plimsoll_formats::Charset;
 use plimsoll_value::{Bytes, MediaType, Text, Value};
 
+use super::FUNCTIONS;
 use super::call::{Call, ok};
+use super::collections::maps;
 use super::objects::class_name;
 use super::table::Group::{self, Of, Static};
 use super::table::def;
-use super::{FUNCTIONS, maps};
 use crate::error::{Error, Result, excerpt};
 use crate::values::view::View;
 use crate::values::{Kind, classes, collections, object};

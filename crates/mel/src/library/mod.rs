@@ -1,40 +1,30 @@
 //! The Java methods and classes that scripts can call. What is not in these tables does not compile.
 
 mod call;
-mod closures;
-mod codecs;
+mod collections;
 mod commons;
-mod dom;
+mod dates;
+mod documents;
 mod exceptions;
 mod functions;
 pub mod host;
-mod java_time;
-mod joda;
-mod json;
-mod lists;
-mod maps;
-pub(crate) mod markup;
 mod message;
-mod mule_dates;
 mod numbers;
 mod objects;
-mod patterns;
-mod simple_date_format;
-mod strings;
 mod system;
 mod table;
-mod text_formats;
-mod util_dates;
+mod text;
 
+pub(crate) use collections::lists::{append, collection, kind_of_class, remaining};
+pub(crate) use dates::util_dates::length_of;
+pub(crate) use documents::markup;
 pub(crate) use exceptions::{from_error, to_error};
-pub(crate) use lists::{append, collection, kind_of_class, remaining};
 pub(crate) use message::scope_named;
-pub(crate) use patterns::{has_match, matcher, replace_matches};
-pub(crate) use strings::repeated;
 use table::Group;
 pub use table::reference;
 pub(crate) use table::{Candidates, Method, getter_name, getters, has_class, methods, of_class, setters};
-pub(crate) use util_dates::length_of;
+pub(crate) use text::patterns::{has_match, matcher, replace_matches};
+pub(crate) use text::strings::repeated;
 
 /// The owner of functions that are called without a class.
 pub(crate) const FUNCTIONS: &str = "(functions)";
@@ -45,24 +35,24 @@ pub(crate) const INTERNAL: &str = "(internal)";
 
 const GROUPS: &[&[Group]] = &[
     objects::GROUPS,
-    strings::GROUPS,
-    patterns::GROUPS,
+    text::strings::GROUPS,
+    text::patterns::GROUPS,
     numbers::GROUPS,
-    lists::GROUPS,
-    maps::GROUPS,
-    util_dates::GROUPS,
-    mule_dates::GROUPS,
+    collections::lists::GROUPS,
+    collections::maps::GROUPS,
+    dates::util_dates::GROUPS,
+    dates::mule_dates::GROUPS,
     exceptions::GROUPS,
     message::GROUPS,
     system::GROUPS,
     functions::GROUPS,
-    closures::GROUPS,
-    java_time::GROUPS,
-    joda::GROUPS,
-    text_formats::GROUPS,
-    codecs::GROUPS,
+    collections::closures::GROUPS,
+    dates::java_time::GROUPS,
+    dates::joda::GROUPS,
+    text::text_formats::GROUPS,
+    text::codecs::GROUPS,
     commons::GROUPS,
-    json::GROUPS,
-    dom::GROUPS,
-    markup::GROUPS,
+    documents::json::GROUPS,
+    documents::dom::GROUPS,
+    documents::markup::GROUPS,
 ];

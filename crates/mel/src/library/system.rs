@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use plimsoll_value::Value;
 
+use super::FUNCTIONS;
 use super::call::{Call, ok};
+use super::collections::maps;
 use super::table::Group::{self, Of, Static};
 use super::table::def;
-use super::{FUNCTIONS, maps};
 use crate::error::{Error, Result};
 use crate::values::Kind;
 use crate::values::view::View;

@@ -7,11 +7,11 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_e
 use plimsoll_value::{Bytes, Value};
 use sha2::Digest;
 
-use super::call::{Call, ok};
-use super::table::Group::{self, Of, Static};
-use super::table::def;
-use super::util_dates::setting;
 use crate::error::{Error, Result, excerpt};
+use crate::library::call::{Call, ok};
+use crate::library::dates::util_dates::setting;
+use crate::library::table::Group::{self, Of, Static};
+use crate::library::table::def;
 use crate::limits::check_text;
 use crate::values::{Kind, object};
 
@@ -23,7 +23,7 @@ const LENIENT: GeneralPurpose = GeneralPurpose::new(
 );
 const FORM_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'*').remove(b'_').remove(b' ');
 
-pub(super) const GROUPS: &[Group] = &[
+pub(crate) const GROUPS: &[Group] = &[
     Of(
         Kind::Bytes,
         &[

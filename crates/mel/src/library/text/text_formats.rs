@@ -3,13 +3,14 @@
 use plimsoll_java::cached;
 use plimsoll_value::{Rounding, Value};
 
-use super::call::{Call, ok};
 use super::strings::padded;
-use super::table::Group::{self, Of, Static};
-use super::table::{MANY, def};
-use super::util_dates::setting;
-use super::{FUNCTIONS, simple_date_format};
 use crate::error::{Error, Result, excerpt};
+use crate::library::FUNCTIONS;
+use crate::library::call::{Call, ok};
+use crate::library::dates::simple_date_format;
+use crate::library::dates::util_dates::setting;
+use crate::library::table::Group::{self, Of, Static};
+use crate::library::table::{MANY, def};
 use crate::limits::check_text;
 use crate::values::numbers::{is_whole, to_long, to_number, with_scale};
 use crate::values::{Kind, classes, dates, object};
@@ -17,7 +18,7 @@ use crate::values::{Kind, classes, dates, object};
 /// The index, flags, width, precision and conversion of a specifier.
 const SPECIFIER: &str = r"%(?:(\d{1,4})\$)?([-+0,]*)(\d{1,6})?(?:\.(\d{1,4}))?(t?[a-zA-Z%])?";
 
-pub(super) const GROUPS: &[Group] = &[
+pub(crate) const GROUPS: &[Group] = &[
     Static("java.lang.String", &[def("format", 1..=MANY, printf)]),
     Static(FUNCTIONS, &[def("sprintf", 1..=MANY, printf)]),
     Static(

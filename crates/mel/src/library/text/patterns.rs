@@ -3,12 +3,12 @@
 use plimsoll_java::{Groups, Regex, cached};
 use plimsoll_value::{Array, Text, Value};
 
-use super::call::{Call, ok};
 use super::strings::{length, list_of};
-use super::table::Group::{self, Of, Static};
-use super::table::def;
 use crate::error::{Error, Result};
 use crate::eval::position;
+use crate::library::call::{Call, ok};
+use crate::library::table::Group::{self, Of, Static};
+use crate::library::table::def;
 use crate::limits::{Budget, check_length, check_text};
 use crate::values::{Kind, object};
 
@@ -21,7 +21,7 @@ const FLAGS: [(&str, i64, char); 5] = [
     ("UNICODE_CASE", 64, 'u'),
 ];
 
-pub(super) const GROUPS: &[Group] = &[
+pub(crate) const GROUPS: &[Group] = &[
     Of(
         Kind::String,
         &[
@@ -102,7 +102,7 @@ pub(super) const GROUPS: &[Group] = &[
     ),
 ];
 
-pub(super) fn with_flags(pattern: &str, flags: i64) -> Result<Regex> {
+pub(crate) fn with_flags(pattern: &str, flags: i64) -> Result<Regex> {
     let set = FLAGS.iter().filter(|(_, bit, _)| flags & bit != 0);
     if set.clone().map(|(_, bit, _)| bit).sum::<i64>() != flags {
         return Err(Error::argument(format_args!("the pattern flags {flags} are not supported")));
@@ -143,7 +143,7 @@ pub(crate) fn has_match(state: &Value) -> bool {
 }
 
 /// Groovy's view of a matcher as a list: each match, or the list of its groups if it has some.
-pub(super) fn as_list(state: &Value) -> Option<Array> {
+pub(crate) fn as_list(state: &Value) -> Option<Array> {
     let each = |found: &Value| match found.get("groups")?.as_array()?.as_slice() {
         [whole] => Some(whole.clone()),
         groups => Some(groups.to_vec().into()),
@@ -217,7 +217,7 @@ fn replaced(
     Ok(result + &text[copied..])
 }
 
-pub(super) fn expand(template: &str, groups: &Groups, out: &mut String) -> Result<()> {
+pub(crate) fn expand(template: &str, groups: &Groups, out: &mut String) -> Result<()> {
     let mut symbols = template.chars().peekable();
     while let Some(symbol) = symbols.next() {
         match symbol {

@@ -2,17 +2,17 @@
 
 use plimsoll_value::{Array, Value};
 
-use super::call::{Call, found_at, ok};
-use super::strings::joined;
-use super::table::Group::{self, Of, Static};
-use super::table::{MANY, def, methods};
 use crate::error::{Error, Result};
 use crate::eval::{Run, position};
+use crate::library::call::{Call, found_at, ok};
+use crate::library::table::Group::{self, Of, Static};
+use crate::library::table::{MANY, def, methods};
+use crate::library::text::strings::joined;
 use crate::values::cell::{self, Content};
 use crate::values::entries::MapKey;
 use crate::values::{Kind, classes, collections, object};
 
-pub(super) const GROUPS: &[Group] = &[
+pub(crate) const GROUPS: &[Group] = &[
     Of(
         Kind::List,
         &[
@@ -118,11 +118,11 @@ pub(super) const GROUPS: &[Group] = &[
     ),
 ];
 
-pub(super) fn size(c: &Call) -> usize {
+pub(crate) fn size(c: &Call) -> usize {
     collections::length(&c.this).unwrap_or(0)
 }
 
-pub(super) fn no_element() -> Error {
+pub(crate) fn no_element() -> Error {
     Error::of("java.util.NoSuchElementException", "there is no such element")
 }
 
@@ -146,7 +146,7 @@ pub(crate) fn collection(run: &mut Run, kind: Kind, items: Vec<Value>) -> Value 
 /// What an iterator has left, or a matcher's matches.
 pub(crate) fn remaining(value: &Value) -> Option<Array> {
     match Kind::of(value) {
-        Kind::Matcher => super::patterns::as_list(&cell::state(value)),
+        Kind::Matcher => crate::library::text::patterns::as_list(&cell::state(value)),
         _ => cell::state(value).get("waiting")?.as_array().cloned(),
     }
 }
@@ -165,7 +165,7 @@ pub(crate) fn append(run: &mut Run, target: &Value, addition: &Value) -> Result 
 }
 
 /// The items that a closure takes or another collection has, or if not `wanted` the rest.
-pub(super) fn filtered(items: Array, test: &Value, wanted: bool, run: &mut Run) -> Result<Vec<Value>> {
+pub(crate) fn filtered(items: Array, test: &Value, wanted: bool, run: &mut Run) -> Result<Vec<Value>> {
     let mut kept = Vec::new();
     for item in &items {
         if run.is_case(test, item)? == wanted {
@@ -193,7 +193,7 @@ fn insert(c: &mut Call, at: Option<i64>, items: Vec<Value>) -> Result {
 }
 
 /// Gives the collection.
-pub(super) fn replace_items(c: &Call, items: Vec<Value>) -> Result {
+pub(crate) fn replace_items(c: &Call, items: Vec<Value>) -> Result {
     let new = match Kind::of(&c.this).is(Kind::Set) {
         true => Content::Entries(items.into_iter().map(|item| (item, Value::Null)).collect()),
         false => Content::List(items),

@@ -2,16 +2,16 @@
 
 use plimsoll_value::Value;
 
-use super::INTERNAL;
-use super::call::{Call, ok};
-use super::message::payload_text;
-use super::table::Group::{self, Of, Static};
-use super::table::def;
 use crate::error::{Error, Result, excerpt};
 use crate::json::{self, Style};
+use crate::library::INTERNAL;
+use crate::library::call::{Call, ok};
+use crate::library::message::payload_text;
+use crate::library::table::Group::{self, Of, Static};
+use crate::library::table::def;
 use crate::values::{Kind, object};
 
-pub(super) const GROUPS: &[Group] = &[
+pub(crate) const GROUPS: &[Group] = &[
     Static(
         "groovy.json.JsonSlurper groovy.json.JsonSlurperClassic",
         &[def("new", 0..=0, |c| ok(Kind::JsonSlurper.tag(c.class)))],
@@ -51,7 +51,9 @@ pub(super) const GROUPS: &[Group] = &[
         Kind::JsonMapper,
         &[
             def("writeValueAsString", 1..=1, |c| write(c, &c.argument(0), Style::Jackson)),
-            def("readValue", 2..=2, |c| json::parse_as(&c.text(0)?, super::objects::class_name(&c.arguments[1])?)),
+            def("readValue", 2..=2, |c| {
+                json::parse_as(&c.text(0)?, crate::library::objects::class_name(&c.arguments[1])?)
+            }),
             def("readTree", 1..=1, |c| json::data(&json::parse(&c.text(0)?)?)),
         ],
     ),

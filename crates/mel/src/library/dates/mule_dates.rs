@@ -3,15 +3,15 @@
 use jiff::civil;
 use plimsoll_value::{DateTime, TimeZone, Value};
 
-use super::FUNCTIONS;
-use super::call::{Call, ok};
 use super::simple_date_format::{self, Reading};
-use super::table::Group::{self, Of, Static};
-use super::table::def;
 use crate::error::{Error, Result, excerpt};
+use crate::library::FUNCTIONS;
+use crate::library::call::{Call, ok};
+use crate::library::table::Group::{self, Of, Static};
+use crate::library::table::def;
 use crate::values::{Kind, dates};
 
-pub(super) const GROUPS: &[Group] = &[
+pub(crate) const GROUPS: &[Group] = &[
     Of(
         Kind::MuleDateTime,
         &[
@@ -57,7 +57,7 @@ pub(super) const GROUPS: &[Group] = &[
 ];
 
 /// The number that a letter of a date pattern gives.
-pub(super) fn field(c: &mut Call, letter: &str) -> Result {
+pub(crate) fn field(c: &mut Call, letter: &str) -> Result {
     ok(simple_date_format::format(letter, "", &c.this_moment()?)?.parse::<i64>().ok())
 }
 
@@ -75,7 +75,7 @@ fn construct(c: &mut Call) -> Result {
 }
 
 /// A date, a time or both in ISO 8601, with or without an offset.
-pub(super) fn parse_iso(text: &str) -> Result {
+pub(crate) fn parse_iso(text: &str) -> Result {
     let invalid =
         || Error::of("java.time.DateTimeException", format_args!("`{}` is not an ISO 8601 date", excerpt(text)));
     let Ok(pieces) = jiff::fmt::temporal::Pieces::parse(text) else {

@@ -37,7 +37,7 @@ fn pieces(pattern: &str) -> Result<Vec<Piece>> {
     if is_quoted { Err(invalid("a quote is not closed")) } else { Ok(pieces) }
 }
 
-pub(super) fn check(pattern: &str) -> Result<()> {
+pub(crate) fn check(pattern: &str) -> Result<()> {
     pieces(pattern).map(drop)
 }
 
@@ -46,7 +46,7 @@ fn modern(pattern: &str, locale: &str, value: Value) -> Result<String> {
     Ok(cached::date(pattern, locale, |format| format.format(&Temporal::of(&value).unwrap_or_default()))?)
 }
 
-pub(super) fn format(pattern: &str, locale: &str, moment: &DateTime) -> Result<String> {
+pub(crate) fn format(pattern: &str, locale: &str, moment: &DateTime) -> Result<String> {
     let mut text = String::new();
     for piece in pieces(pattern)? {
         match piece {
@@ -89,7 +89,7 @@ fn write_field(letter: char, count: usize, locale: &str, moment: &DateTime, out:
 }
 
 /// How a text is read.
-pub(super) struct Reading<'a> {
+pub(crate) struct Reading<'a> {
     pub pattern: &'a str,
     pub locale: &'a str,
     /// Gives the zone of a text that has none, and the century of a year with two digits.

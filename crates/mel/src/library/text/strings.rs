@@ -2,15 +2,15 @@
 
 use plimsoll_value::{Bytes, Value};
 
-use super::call::{Call, found_at, ok};
-use super::table::Group::{self, Of, Static};
-use super::table::def;
 use crate::error::{Error, Result};
+use crate::library::call::{Call, found_at, ok};
+use crate::library::table::Group::{self, Of, Static};
+use crate::library::table::def;
 use crate::limits::{check_length, check_text};
 use crate::values::Kind;
 use crate::values::cell::Content;
 
-pub(super) const GROUPS: &[Group] = &[
+pub(crate) const GROUPS: &[Group] = &[
     Of(
         Kind::String,
         &[
@@ -111,7 +111,7 @@ pub(super) const GROUPS: &[Group] = &[
                 _ => ok(c.text(0)?),
             }),
             def("valueOf", 1..=1, |c| ok(c.run.text(&c.arguments[0])?)),
-            def("join", 2..=super::table::MANY, |c| {
+            def("join", 2..=crate::library::table::MANY, |c| {
                 let (separator, items) = (c.text(0)?, c.rest(1)?);
                 joined(c, &items, &separator)
             }),
@@ -143,7 +143,7 @@ pub(super) const GROUPS: &[Group] = &[
     Static("java.io.ByteArrayInputStream", &[def("new", 1..=1, |c| ok(c.bytes(0)?))]),
 ];
 
-pub(super) fn length(text: &str) -> i64 {
+pub(crate) fn length(text: &str) -> i64 {
     (if text.is_ascii() { text.len() } else { text.encode_utf16().count() }) as i64
 }
 
@@ -160,7 +160,7 @@ fn offset(text: &str, position: i64) -> Option<usize> {
 }
 
 /// Like [`offset`], but a position outside the text is at its nearer end.
-pub(super) fn clamped(text: &str, position: i64) -> usize {
+pub(crate) fn clamped(text: &str, position: i64) -> usize {
     offset(text, position.max(0)).unwrap_or(text.len())
 }
 
@@ -175,11 +175,11 @@ fn slice(text: &str, from: i64, to: i64) -> Result<&str> {
     Ok(&text[span(text, from, to)?])
 }
 
-pub(super) fn trimmed(text: &str) -> &str {
+pub(crate) fn trimmed(text: &str) -> &str {
     text.trim_matches(|symbol| symbol <= ' ')
 }
 
-pub(super) fn with_first(text: &str, change: fn(&str) -> String) -> String {
+pub(crate) fn with_first(text: &str, change: fn(&str) -> String) -> String {
     let (first, rest) = text.split_at(text.ceil_char_boundary(1));
     change(first) + rest
 }
@@ -201,7 +201,7 @@ fn index_of(c: &mut Call) -> Result {
     found_at(found.map(|at| length(&text[..at]) as usize))
 }
 
-pub(super) fn replaced(text: &str, old: &str, new: &str) -> Result {
+pub(crate) fn replaced(text: &str, old: &str, new: &str) -> Result {
     check_text(text.matches(old).count().saturating_mul(new.len()))?;
     ok(text.replace(old, new))
 }
@@ -212,14 +212,14 @@ pub(crate) fn repeated(text: &str, times: i64) -> Result {
     ok(text.repeat(times))
 }
 
-pub(super) fn padded(text: &str, width: i64, filler: &str, on_left: bool) -> Result<String> {
+pub(crate) fn padded(text: &str, width: i64, filler: &str, on_left: bool) -> Result<String> {
     let missing = usize::try_from(width.saturating_sub(length(text))).unwrap_or(0);
     check_text(missing)?;
     let padding: String = filler.chars().cycle().take(missing).collect();
     Ok(if on_left { padding + text } else { [text, &padding].concat() })
 }
 
-pub(super) fn list_of<'t>(pieces: impl IntoIterator<Item = &'t str>) -> Result {
+pub(crate) fn list_of<'t>(pieces: impl IntoIterator<Item = &'t str>) -> Result {
     let mut items = Vec::new();
     for piece in pieces {
         check_length(items.len())?;
@@ -229,12 +229,12 @@ pub(super) fn list_of<'t>(pieces: impl IntoIterator<Item = &'t str>) -> Result {
 }
 
 /// The pieces between any of the `separators`, or else between white space, without the empty ones.
-pub(super) fn tokens(text: &str, separators: Option<&str>) -> Result {
+pub(crate) fn tokens(text: &str, separators: Option<&str>) -> Result {
     let separates = |symbol: char| separators.map_or(symbol.is_whitespace(), |all| all.contains(symbol));
     list_of(text.split(separates).filter(|piece| !piece.is_empty()))
 }
 
-pub(super) fn joined(c: &mut Call, items: &[Value], separator: &str) -> Result {
+pub(crate) fn joined(c: &mut Call, items: &[Value], separator: &str) -> Result {
     let mut text = String::new();
     for (position, item) in items.iter().enumerate() {
         text.push_str(if position > 0 { separator } else { "" });

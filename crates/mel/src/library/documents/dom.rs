@@ -3,16 +3,16 @@
 use plimsoll_value::Value;
 use roxmltree::Node;
 
-use super::call::{Call, ok};
-use super::table::Group::{self, Of, Static};
-use super::table::def;
-use super::{FUNCTIONS, INTERNAL};
 use crate::error::{Error, Result};
+use crate::library::call::{Call, ok};
+use crate::library::table::Group::{self, Of, Static};
+use crate::library::table::def;
+use crate::library::{FUNCTIONS, INTERNAL};
 use crate::values::{Kind, collections};
 use crate::xpath::{ReturnType, Shape};
 use crate::{Scope, xml};
 
-pub(super) const GROUPS: &[Group] = &[
+pub(crate) const GROUPS: &[Group] = &[
     Static(
         FUNCTIONS,
         &[
@@ -83,7 +83,7 @@ pub(super) const GROUPS: &[Group] = &[
     Of(
         Kind::List,
         &[
-            def("getLength", 0..=0, |c| ok(super::lists::size(c))),
+            def("getLength", 0..=0, |c| ok(crate::library::collections::lists::size(c))),
             def("item", 1..=1, |c| ok(usize::try_from(c.long(0)?).ok().and_then(|at| collections::item(&c.this, at)))),
         ],
     ),

@@ -3,16 +3,16 @@
 use plimsoll_value::{Array, Value};
 use roxmltree::Node;
 
-use super::call::{Call, ok};
-use super::table::Group::{self, Of, Static};
-use super::table::def;
 use crate::error::Result;
 use crate::eval::Run;
+use crate::library::call::{Call, ok};
+use crate::library::table::Group::{self, Of, Static};
+use crate::library::table::def;
 use crate::values::numbers::parse;
 use crate::values::{Kind, object};
 use crate::xml;
 
-pub(super) const GROUPS: &[Group] = &[
+pub(crate) const GROUPS: &[Group] = &[
     Static("groovy.util.XmlSlurper groovy.xml.XmlSlurper", &[def("new", 0..=0, |c| ok(Kind::XmlSlurper.tag(c.class)))]),
     Of(
         Kind::XmlSlurper,
@@ -55,7 +55,7 @@ pub(crate) fn each(all: &Value) -> Array {
     nodes(all).iter().map(|node| selection(vec![node.clone()])).collect()
 }
 
-pub(super) fn joined(selections: &[Value]) -> Value {
+pub(crate) fn joined(selections: &[Value]) -> Value {
     selection(selections.iter().flat_map(nodes).cloned().collect())
 }
 

@@ -4,12 +4,12 @@ use jiff::{SignedDuration, civil};
 use plimsoll_java::{Temporal, cached};
 use plimsoll_value::{DateTime, Period, TimeZone, Value};
 
-use super::call::{Call, ok};
 use super::mule_dates::{field, parse_iso};
-use super::table::Group::{self, Of, Static};
-use super::table::def;
 use super::util_dates::{length_of, setting, zone};
 use crate::error::{Error, Result, excerpt};
+use crate::library::call::{Call, ok};
+use crate::library::table::Group::{self, Of, Static};
+use crate::library::table::def;
 use crate::values::{Kind, cell, classes, dates, object};
 
 const UNITS: &str = "YEARS MONTHS WEEKS DAYS HOURS MINUTES SECONDS MILLIS";
@@ -26,7 +26,7 @@ const STANDARD: [(&str, &str); 6] = [
 const ISO_LOCAL: &str = "(ISO local)";
 const ISO_OFFSET: &str = "(ISO offset)";
 
-pub(super) const GROUPS: &[Group] = &[
+pub(crate) const GROUPS: &[Group] = &[
     Of(
         Kind::Temporal,
         &[
@@ -222,7 +222,7 @@ pub(super) const GROUPS: &[Group] = &[
     ),
 ];
 
-pub(super) fn zone_by_id(c: &mut Call) -> Result {
+pub(crate) fn zone_by_id(c: &mut Call) -> Result {
     let id = c.text(0)?;
     TimeZone::parse(&id).map(Value::TimeZone).ok_or_else(|| invalid(&format!("`{}` is not a time zone", excerpt(&id))))
 }
@@ -303,7 +303,7 @@ fn settings(formatter: &Value) -> Result<(&str, &str)> {
     text("pattern").zip(text("locale")).ok_or_else(|| classes::mismatch("a DateTimeFormatter", formatter))
 }
 
-pub(super) fn format(formatter: &Value, date: &Value) -> Result {
+pub(crate) fn format(formatter: &Value, date: &Value) -> Result {
     let date = match (formatter.get("zone").map(Value::plain), cell::state(date)) {
         (Some(Value::TimeZone(zone)), Value::DateTime(moment)) => dates::in_zone(&moment, zone)?.into(),
         (_, date) => date,

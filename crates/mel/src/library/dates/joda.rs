@@ -3,16 +3,16 @@
 use plimsoll_java::{Temporal, cached};
 use plimsoll_value::{TimeZone, Value};
 
-use super::call::{Call, ok};
 use super::java_time::zone_by_id;
 use super::mule_dates::{field, parse_iso};
-use super::table::Group::{self, Of, Static};
-use super::table::def;
 use super::util_dates::zone;
 use crate::error::Result;
+use crate::library::call::{Call, ok};
+use crate::library::table::Group::{self, Of, Static};
+use crate::library::table::def;
 use crate::values::{Kind, dates};
 
-pub(super) const GROUPS: &[Group] = &[
+pub(crate) const GROUPS: &[Group] = &[
     Static("org.joda.time.DateTime", &[def("new now", 0..=2, construct)]),
     Static(
         "org.joda.time.DateTimeZone",

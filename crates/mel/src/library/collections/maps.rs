@@ -2,11 +2,11 @@
 
 use plimsoll_value::Value;
 
-use super::call::{Call, ok};
 use super::lists::size;
-use super::table::Group::{self, Of, Static};
-use super::table::def;
 use crate::error::{Error, Result};
+use crate::library::call::{Call, ok};
+use crate::library::table::Group::{self, Of, Static};
+use crate::library::table::def;
 use crate::values::cell::Content;
 use crate::values::entries::MapKey;
 use crate::values::{Kind, classes, collections};
@@ -27,7 +27,7 @@ const BEAN_GETTERS: &str = "getId getName getPayload getContentType getMessage g
 const BEAN_FLAGS: &str = "isSuccess isCreated isSuccessful isDone isFailedOnInputPhase isFailedOnLoadingPhase isFailedOnCompletePhase \
     isRetweet isTruncated isPossiblySensitive isProtected isVerified";
 
-pub(super) const GROUPS: &[Group] = &[
+pub(crate) const GROUPS: &[Group] = &[
     Of(
         Kind::Map,
         &[
@@ -85,7 +85,7 @@ pub(super) const GROUPS: &[Group] = &[
     ),
 ];
 
-pub(super) fn entries_of(map: &Value) -> Result<Vec<(Value, Value)>> {
+pub(crate) fn entries_of(map: &Value) -> Result<Vec<(Value, Value)>> {
     collections::entries(map).ok_or_else(|| classes::mismatch("a map", map))
 }
 
@@ -95,21 +95,21 @@ fn entries(c: &mut Call) -> Result<Vec<(Value, Value)>> {
 }
 
 /// Of the key that is the first argument.
-pub(super) fn value(c: &mut Call) -> Result<Option<Value>> {
+pub(crate) fn value(c: &mut Call) -> Result<Option<Value>> {
     c.run.entry(&c.this, MapKey::new(&c.arguments[0]).text())
 }
 
-pub(super) fn put(c: &mut Call) -> Result {
+pub(crate) fn put(c: &mut Call) -> Result {
     let old = value(c)?;
     c.run.put(c.this.clone(), &c.arguments[0], c.argument(1))?;
     ok(old)
 }
 
-pub(super) fn put_if_absent(c: &mut Call) -> Result {
+pub(crate) fn put_if_absent(c: &mut Call) -> Result {
     value(c)?.filter(|old| !old.is_null()).map_or_else(|| put(c), Ok)
 }
 
-pub(super) fn put_all(c: &mut Call) -> Result {
+pub(crate) fn put_all(c: &mut Call) -> Result {
     for (key, value) in entries_of(&c.arguments[0])? {
         c.run.budget.spend(1)?;
         c.run.put(c.this.clone(), &key, value)?;
@@ -118,7 +118,7 @@ pub(super) fn put_all(c: &mut Call) -> Result {
 }
 
 /// Removes the key that is the first argument.
-pub(super) fn take(c: &mut Call) -> Result<Option<Value>> {
+pub(crate) fn take(c: &mut Call) -> Result<Option<Value>> {
     let key = MapKey::new(&c.arguments[0]);
     c.run.budget.spend(size(c) / 16)?;
     c.change(|content| if let Content::Entries(all) = content { Some(all.remove(key.text())) } else { None })

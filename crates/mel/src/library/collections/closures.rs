@@ -5,13 +5,13 @@ use std::cmp::Ordering;
 use indexmap::IndexMap;
 use plimsoll_value::Value;
 
-use super::call::{Call, found_at, ok};
 use super::lists::{collection, filtered, replace_items};
 use super::maps::entries_of;
-use super::table::Group::{self, Of, Static};
-use super::table::def;
 use crate::error::{Error, Result};
 use crate::eval::Closure;
+use crate::library::call::{Call, found_at, ok};
+use crate::library::table::Group::{self, Of, Static};
+use crate::library::table::def;
 use crate::limits::{MAX_VALUE_DEPTH, check_length, too_deep};
 use crate::syntax::ast::Operator;
 use crate::values::compare::is_truthy;
@@ -19,7 +19,7 @@ use crate::values::entries::{Entries, MapKey};
 use crate::values::numbers::to_number;
 use crate::values::{Kind, collections};
 
-pub(super) const GROUPS: &[Group] = &[
+pub(crate) const GROUPS: &[Group] = &[
     Of(
         Kind::Object,
         &[
@@ -190,7 +190,7 @@ fn parts(entry: &Value) -> Result<(Value, Value)> {
 /// Some of the items of `this`, in a collection like it.
 fn same_kind(c: &mut Call, items: Vec<Value>) -> Result {
     Ok(match Kind::of(&c.this) {
-        Kind::Markup => super::markup::joined(&items),
+        Kind::Markup => crate::library::documents::markup::joined(&items),
         kind if kind.is(Kind::Map) => c.run.map(Kind::Map, items.iter().map(parts).collect::<Result<_>>()?),
         kind => collection(c.run, kind, items),
     })

@@ -3,12 +3,12 @@
 use jiff::SignedDuration;
 use plimsoll_value::{DateTime, Period, Text, TimeZone, Value};
 
-use super::call::{Call, ok};
 use super::mule_dates::{field, parse_iso};
 use super::simple_date_format::{self, Reading};
-use super::table::Group::{self, Of, Static};
-use super::table::def;
 use crate::error::{Error, Result};
+use crate::library::call::{Call, ok};
+use crate::library::table::Group::{self, Of, Static};
+use crate::library::table::def;
 use crate::values::{Kind, classes, dates, object};
 
 /// `Calendar`'s fields: the number, the names, the letter in a pattern, and the unit that adding to it means.
@@ -29,7 +29,7 @@ const FIELDS: [(i64, &str, &str, &str); 12] = [
 const MONTHS: &str = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER";
 const WEEKDAYS: &str = "SUNDAY MONDAY TUESDAY WEDNESDAY THURSDAY FRIDAY SATURDAY";
 
-pub(super) const GROUPS: &[Group] = &[
+pub(crate) const GROUPS: &[Group] = &[
     Of(
         Kind::Temporal,
         &[
@@ -183,12 +183,12 @@ pub(super) const GROUPS: &[Group] = &[
             def("UK", 0..=0, |_| ok("en-GB")),
             def("FRANCE FRENCH", 0..=0, |_| ok("fr-FR")),
             def("GERMANY GERMAN", 0..=0, |_| ok("de-DE")),
-            def("new forLanguageTag", 1..=2, |c| super::strings::joined(c, &c.arguments.clone(), "-")),
+            def("new forLanguageTag", 1..=2, |c| crate::library::text::strings::joined(c, &c.arguments.clone(), "-")),
         ],
     ),
 ];
 
-pub(super) fn zone(value: &Value) -> Result<TimeZone> {
+pub(crate) fn zone(value: &Value) -> Result<TimeZone> {
     match value.plain() {
         Value::TimeZone(zone) => Ok(zone.clone()),
         _ => Err(classes::mismatch("a time zone", value)),
@@ -206,7 +206,7 @@ pub(crate) fn length_of(duration: &Value) -> Result<SignedDuration> {
     }
 }
 
-pub(super) fn setting(c: &Call, name: &str) -> Text {
+pub(crate) fn setting(c: &Call, name: &str) -> Text {
     c.field(name).as_str().unwrap_or_default().into()
 }
 

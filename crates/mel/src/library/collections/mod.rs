@@ -1,0 +1,5 @@
+//! Lists, sets and maps.
+
+pub(super) mod closures;
+pub(super) mod lists;
+pub(super) mod maps;
