@@ -79,18 +79,9 @@ pub(crate) fn from_api(value: &Value) -> Value {
             Some(time) if time.len() == 23 && text.parse::<Timestamp>().is_ok() => format!("{time}Z").into(),
             _ => value.clone(),
         },
-        Value::Number(number) if number.scale() != 0 => double_text(number.to_f64()).into(),
+        Value::Number(number) if number.scale() != 0 => plimsoll_java::double_text(number.to_f64()).into(),
         other => text_of(other).into(),
     }
-}
-
-/// As Java writes it: `1000.0`, `3.5E8`.
-fn double_text(double: f64) -> String {
-    if double == 0.0 || (1e-3..1e7).contains(&double.abs()) {
-        return format!("{double:?}");
-    }
-    let text = format!("{double:E}");
-    if text.contains('.') { text } else { text.replace('E', ".0E") }
 }
 
 /// The fields to write. As by SOAP, a null leaves its field alone, and `fieldsToNull` lists those to clear.

@@ -2,35 +2,6 @@
 
 use plimsoll_sdk::jiff::tz::{Offset, TimeZone};
 
-/// Java's three-letter ids that the time zone database does not have.
-const SHORT_IDS: &[(&str, &str)] = &[
-    ("ACT", "Australia/Darwin"),
-    ("AET", "Australia/Sydney"),
-    ("AGT", "America/Argentina/Buenos_Aires"),
-    ("ART", "Africa/Cairo"),
-    ("AST", "America/Anchorage"),
-    ("BET", "America/Sao_Paulo"),
-    ("BST", "Asia/Dhaka"),
-    ("CAT", "Africa/Harare"),
-    ("CNT", "America/St_Johns"),
-    ("CST", "America/Chicago"),
-    ("CTT", "Asia/Shanghai"),
-    ("EAT", "Africa/Addis_Ababa"),
-    ("ECT", "Europe/Paris"),
-    ("IET", "America/Indiana/Indianapolis"),
-    ("IST", "Asia/Kolkata"),
-    ("JST", "Asia/Tokyo"),
-    ("MIT", "Pacific/Apia"),
-    ("NET", "Asia/Yerevan"),
-    ("NST", "Pacific/Auckland"),
-    ("PLT", "Asia/Karachi"),
-    ("PNT", "America/Phoenix"),
-    ("PRT", "America/Puerto_Rico"),
-    ("PST", "America/Los_Angeles"),
-    ("SST", "Pacific/Guadalcanal"),
-    ("VST", "Asia/Ho_Chi_Minh"),
-];
-
 /// Reads a zone's id as Java does, such as `Europe/Berlin` or `GMT+2`.
 pub fn parse_time_zone(id: &str) -> Result<TimeZone, String> {
     find(id).ok_or_else(|| match suggest(id) {
@@ -41,7 +12,7 @@ pub fn parse_time_zone(id: &str) -> Result<TimeZone, String> {
 
 /// The zone with this id. Letter case matters, as in Java.
 pub(crate) fn find(id: &str) -> Option<TimeZone> {
-    let id = SHORT_IDS.iter().find(|(short, _)| *short == id).map_or(id, |(_, full)| full);
+    let id = plimsoll_java::full_zone_id(id);
     TimeZone::get(id).ok().filter(|zone| zone.iana_name() == Some(id)).or_else(|| fixed(id))
 }
 
@@ -97,7 +68,6 @@ mod tests {
         for id in ["", "UTC+2", "GMT+24", "GMT+5:3", "GMT+-1", "GMTé", "europe/berlin", "CEST"] {
             assert_eq!(minutes(id), None, "{id}");
         }
-        assert!(SHORT_IDS.iter().all(|(id, _)| find(id).is_some()));
     }
 
     #[test]

@@ -7,11 +7,13 @@ mod date;
 mod locale;
 mod number;
 mod regex;
+mod zone;
 
 pub use date::{DateFormat, Temporal};
 pub use locale::Locale;
-pub use number::{NumberFormat, Rounding};
+pub use number::{NumberFormat, Rounding, double_text};
 pub use regex::{Groups, Regex};
+pub use zone::full_zone_id;
 
 /// Why a pattern could not be compiled or applied.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -106,11 +106,8 @@ impl Receipts {
     /// Takes over another's receipts.
     pub fn absorb(&mut self, other: &mut Self) {
         self.clean_ups.append(&mut other.clean_ups);
-        for buffer in other.buffers.drain(..) {
-            if !self.holds(&buffer) {
-                self.buffers.push(buffer);
-            }
-        }
+        self.include(other);
+        other.buffers.clear();
     }
 
     /// Flushes each buffer. After an error the ones that remain are still held.

@@ -208,7 +208,7 @@ impl DateTime {
     }
 
     /// The same clock and offset, marked as being in `zone`.
-    pub fn labelled(self, zone: &TimeZone) -> DateTime {
+    pub(crate) fn labelled(self, zone: &TimeZone) -> DateTime {
         DateTime { zone: zone.name(), ..self }
     }
 

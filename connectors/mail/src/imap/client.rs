@@ -3,7 +3,7 @@
 //! A command counts only once the server has ended it with OK, so an answer that was cut off or refused is never
 //! taken for a short one.
 
-use async_imap::imap_proto::Response;
+use imap_proto::Response;
 use plimsoll_sdk::Error;
 
 use super::folder::Folder;

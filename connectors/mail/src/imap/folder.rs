@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use async_imap::imap_proto::{AttributeValue, MailboxDatum, Response, ResponseCode};
+use imap_proto::{AttributeValue, MailboxDatum, Response, ResponseCode};
 use plimsoll_sdk::Error;
 use plimsoll_sdk::jiff::Timestamp;
 use plimsoll_sdk::value::Bytes;

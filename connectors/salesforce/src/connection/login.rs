@@ -69,8 +69,8 @@ impl LoginMethod {
     }
 
     fn soap_request(&self, user: &Login) -> Request {
-        let [username, password] = [&user.username, &user.password]
-            .map(|text| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"));
+        let [username, password] =
+            [&user.username, &user.password].map(|text| quick_xml::escape::partial_escape(text.as_str()));
         let envelope = format!(
             "<s:Envelope xmlns:s=\"http://schemas.xmlsoap.org/soap/envelope/\"><s:Body>\
              <login xmlns=\"urn:partner.soap.sforce.com\"><username>{username}</username>\

@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
+use saphyr_parser::{Event, ScalarStyle};
 
 use super::{Definition, warn_of_repeat};
 use crate::report::Report;
 use crate::source::{MAX_FILE_SIZE, NO_BREAK_SPACE, SourceFile, Span};
-use crate::tree::yaml::false_space;
+use crate::tree::yaml::{Events, false_space};
 
 const MAX_DEPTH: usize = 50;
 /// Aliases and long parent keys multiply a file's text. This bounds the result, in bytes.
@@ -22,8 +22,7 @@ pub(super) fn parse(file: &Arc<SourceFile>, report: &mut Report) -> Result<Vec<D
     let mut reader = Reader {
         file,
         report,
-        parser: Parser::new_from_str(&file.text),
-        offsets: file.text.char_indices().map(|(offset, _)| offset).collect(),
+        events: Events::new(&file.text),
         anchors: HashMap::new(),
         definitions: Vec::new(),
         expanded: 0,
@@ -48,9 +47,7 @@ fn is_null(text: &str, style: ScalarStyle) -> bool {
 struct Reader<'a> {
     file: &'a Arc<SourceFile>,
     report: &'a mut Report,
-    parser: Parser<'a, StrInput<'a>>,
-    /// The parser counts characters. These are their places in bytes.
-    offsets: Vec<usize>,
+    events: Events<'a>,
     /// What each anchored node defined, and the length of the node's own key.
     anchors: HashMap<usize, (Range<usize>, usize)>,
     definitions: Vec<Definition>,
@@ -59,19 +56,14 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn next(&mut self) -> Result<(Event<'a>, Span), Refusal> {
-        match self.parser.next_event() {
-            Some(Ok((event, span))) => Ok((event, self.span(span.start.index()))),
-            Some(Err(error)) => Err(match false_space(&self.file.text) {
-                Some(at) => (self.file.span(at..at + 1), format!("not valid YAML: {NO_BREAK_SPACE}")),
-                None => (self.span(error.marker().index()), format!("not valid YAML: {}", error.info())),
+        let span = |at| self.file.span(at..at + 1);
+        match self.events.next() {
+            Ok((event, bytes)) => Ok((event, span(bytes.start))),
+            Err((at, problem)) => Err(match false_space(&self.file.text) {
+                Some(at) => (span(at), format!("not valid YAML: {NO_BREAK_SPACE}")),
+                None => (span(at), format!("not valid YAML: {problem}")),
             }),
-            None => Ok((Event::StreamEnd, self.span(usize::MAX))),
         }
-    }
-
-    fn span(&self, character: usize) -> Span {
-        let start = self.offsets.get(character).copied().unwrap_or(self.file.text.len());
-        self.file.span(start..start + 1)
     }
 
     /// Reads up to the end of a mapping. Every key that is passed around begins with a dot.

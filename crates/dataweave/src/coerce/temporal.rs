@@ -52,20 +52,10 @@ pub(super) fn time_zone(value: &Value) -> Option<TimeZone> {
         Value::DateTime(moment) => Some(TimeZone::fixed(moment.offset())),
         _ => {
             let id = value.as_str()?;
-            let region = SHORT_ZONE_IDS.split_whitespace().find_map(|pair| pair.strip_prefix(id)?.strip_prefix('='));
-            TimeZone::parse(region.unwrap_or(id)).or_else(|| iso::temporal(id)?.offset.map(TimeZone::fixed))
+            TimeZone::parse(plimsoll_java::full_zone_id(id)).or_else(|| iso::temporal(id)?.offset.map(TimeZone::fixed))
         }
     }
 }
-
-/// Java's `ZoneId.SHORT_IDS`.
-const SHORT_ZONE_IDS: &str = "
-    ACT=Australia/Darwin AET=Australia/Sydney AGT=America/Argentina/Buenos_Aires ART=Africa/Cairo
-    AST=America/Anchorage BET=America/Sao_Paulo BST=Asia/Dhaka CAT=Africa/Harare CNT=America/St_Johns
-    CST=America/Chicago CTT=Asia/Shanghai EAT=Africa/Addis_Ababa ECT=Europe/Paris EST=America/Panama
-    HST=Pacific/Honolulu IET=America/Indiana/Indianapolis IST=Asia/Kolkata JST=Asia/Tokyo MIT=Pacific/Apia
-    MST=America/Phoenix NET=Asia/Yerevan NST=Pacific/Auckland PLT=Asia/Karachi PNT=America/Phoenix
-    PRT=America/Puerto_Rico PST=America/Los_Angeles SST=Pacific/Guadalcanal VST=Asia/Ho_Chi_Minh";
 
 fn unknown_unit(unit: &str, known: &str) -> Refusal {
     Fault::illegal_argument(format_args!("Invalid unit `{unit}`: use {known}")).into()

@@ -18,7 +18,7 @@ use plimsoll_sdk::runtime::Receipts;
 use plimsoll_store::Origin;
 use plimsoll_value::stored::Decoder;
 
-pub(crate) use note::{Input, Kind, Note, Noted, Notes, Outcome};
+pub(crate) use note::{Input, Kind, Note, Noted, Notes, Outcome, size_of};
 pub(crate) use path::{Key, Path};
 pub(crate) use writer::Writer;
 

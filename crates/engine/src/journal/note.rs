@@ -154,7 +154,7 @@ fn messages_in(result: &Message) -> Option<Vec<&Message>> {
 }
 
 /// The size of what is not in memory yet. `None` for a value that would not come back as it is.
-fn size_of(payload: &Payload) -> Option<u64> {
+pub(crate) fn size_of(payload: &Payload) -> Option<u64> {
     match payload.body() {
         Body::Value(value) => (!matches!(value.plain(), Value::Extension(_))).then_some(0),
         Body::Records(records) => Some(records.stored_len()),

@@ -8,6 +8,7 @@ use plimsoll_store::{Acceptance, Arrival, Ids};
 use plimsoll_value::stored::Encoder;
 
 use super::Queue;
+use crate::journal::size_of;
 use crate::position::Position;
 use crate::services::store_error;
 use crate::shared::new_correlation_id;
@@ -36,11 +37,7 @@ impl Storable {
         };
         let too_large = || refuse(&format_args!("it is larger than {} MiB", MAX_MESSAGE_BYTES >> 20));
         let payload = &item.message.payload;
-        let known_size = match payload.body() {
-            plimsoll_value::Body::Records(records) => Some(records.stored_len()),
-            _ => payload.byte_len(),
-        };
-        if known_size > Some(MAX_MESSAGE_BYTES) {
+        if size_of(payload) > Some(MAX_MESSAGE_BYTES) {
             return Err(too_large());
         }
         let mut encoder = Encoder::new();

@@ -14,6 +14,15 @@ use crate::{Error, Locale, Result, excerpt};
 /// The furthest from the decimal point that a number is written out without an exponent.
 const MAX_PLACES: i64 = 100_000;
 
+/// `Double.toString`, as in `1000.0` and `3.5E8`.
+pub fn double_text(float: f64) -> String {
+    if float == 0.0 || (1e-3..1e7).contains(&float.abs()) {
+        return format!("{float:?}");
+    }
+    let text = format!("{float:E}");
+    if text.contains('.') { text } else { text.replace('E', ".0E") }
+}
+
 /// A compiled number pattern such as `#,##0.00`.
 #[derive(Clone, Debug)]
 pub struct NumberFormat {

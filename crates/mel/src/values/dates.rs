@@ -107,17 +107,7 @@ pub(crate) fn fields(local: civil::DateTime) -> [i64; 7] {
 
 /// `TimeZone.getTimeZone`, which takes an unknown name for GMT.
 pub(crate) fn zone_named(id: &str) -> TimeZone {
-    let id = match id {
-        "AET" => "Australia/Sydney",
-        "BET" => "America/Sao_Paulo",
-        "CST" => "America/Chicago",
-        "CTT" => "Asia/Shanghai",
-        "ECT" => "Europe/Paris",
-        "IST" => "Asia/Kolkata",
-        "JST" => "Asia/Tokyo",
-        "PST" => "America/Los_Angeles",
-        other => other,
-    };
+    let id = plimsoll_java::full_zone_id(id);
     let is_legacy = !id.starts_with(['+', '-']) && (id == "UTC" || !id.starts_with("UTC"));
     let zone = TimeZone::parse(id).filter(|_| is_legacy);
     zone.or_else(|| TimeZone::parse("GMT")).unwrap_or(TimeZone::UTC)

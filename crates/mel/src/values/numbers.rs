@@ -18,15 +18,6 @@ pub(crate) fn is_whole(value: &Value) -> bool {
     value.as_number().is_some_and(|number| number.scale() <= 0) && !is_double(value)
 }
 
-/// `Double.toString`.
-pub(crate) fn double_text(float: f64) -> String {
-    if float == 0.0 || (1e-3..1e7).contains(&float.abs()) {
-        return format!("{float:?}");
-    }
-    let text = format!("{float:E}");
-    if text.contains('.') { text } else { text.replace('E', ".0E") }
-}
-
 pub(crate) fn not_a_number(text: &str) -> Error {
     Error::of("java.lang.NumberFormatException", format_args!("For input string: \"{}\"", excerpt(text)))
 }

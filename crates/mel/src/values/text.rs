@@ -6,7 +6,6 @@ use plimsoll_java::{Temporal, cached};
 use plimsoll_value::{Text, TimeZone, Value};
 
 use super::cell::freeze;
-use super::numbers::double_text;
 use super::{Kind, classes};
 use crate::error::Result;
 use crate::limits::check_text;
@@ -34,7 +33,7 @@ pub(crate) fn text_in(language: Language, value: &Value) -> Result<Text> {
 fn write(value: &Value, language: Language, out: &mut String) -> Result<()> {
     let field = |name| value.get(name).unwrap_or(&Value::Null);
     match (Kind::of(value), value.plain()) {
-        (Kind::Double, Value::Number(number)) => out.push_str(&double_text(number.to_f64())),
+        (Kind::Double, Value::Number(number)) => out.push_str(&plimsoll_java::double_text(number.to_f64())),
         (_, Value::Number(number)) => out.push_str(&number.to_plain_string()),
         (_, Value::String(text)) => out.push_str(text),
         (_, Value::Binary(bytes)) => out.push_str(&String::from_utf8_lossy(bytes)),

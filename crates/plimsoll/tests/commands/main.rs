@@ -17,6 +17,7 @@ mod state;
 #[path = "../support/mod.rs"]
 mod support;
 mod ticks;
+mod workspace;
 
 use serde_json::Value;
 use support::{EVERY_50_MS, Sandbox, record};

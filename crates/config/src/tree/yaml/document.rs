@@ -5,9 +5,9 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
+use saphyr_parser::{Event, ScalarStyle};
 
-use super::{scalar, traps};
+use super::{Events, scalar, traps};
 use crate::report::{Code, Refusal, Report};
 use crate::source::{MAX_FILE_SIZE, SourceFile, Span, Text};
 use crate::tree::MAX_DEPTH;
@@ -45,8 +45,7 @@ pub(super) fn parse(file: &Arc<SourceFile>, report: &mut Report) -> Result<Rc<No
     let mut reader = Reader {
         file,
         report,
-        parser: Parser::new_from_str(&file.text),
-        offsets: file.text.char_indices().map(|(offset, _)| offset).collect(),
+        events: Events::new(&file.text),
         anchors: HashMap::new(),
         scalars: Vec::new(),
         weight: 0,
@@ -72,9 +71,7 @@ pub(super) fn parse(file: &Arc<SourceFile>, report: &mut Report) -> Result<Rc<No
 struct Reader<'a> {
     file: &'a Arc<SourceFile>,
     report: &'a mut Report,
-    parser: Parser<'a, StrInput<'a>>,
-    /// The parser counts characters. These are their places in bytes.
-    offsets: Vec<usize>,
+    events: Events<'a>,
     anchors: HashMap<usize, Rc<Node>>,
     /// Where the scalars so far are written. Comments can only be between them.
     scalars: Vec<Range<usize>>,
@@ -83,18 +80,12 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn next(&mut self) -> Result<(Event<'a>, Span), Refusal> {
-        let event = self.parser.next_event();
-        let offset = |character: usize| self.offsets.get(character).copied().unwrap_or(self.file.text.len());
-        match event {
-            Some(Ok((event, span))) => {
-                Ok((event, self.file.span(offset(span.start.index())..offset(span.end.index()))))
-            }
-            Some(Err(error)) => {
-                let at = offset(error.marker().index());
+        match self.events.next() {
+            Ok((event, bytes)) => Ok((event, self.file.span(bytes))),
+            Err((at, problem)) => {
                 let lost = traps::find_lost_expression(self.file, &self.scalars, at);
-                Err(lost.unwrap_or_else(|| traps::explain(self.file, at, error.info())))
+                Err(lost.unwrap_or_else(|| traps::explain(self.file, at, &problem)))
             }
-            None => Ok((Event::StreamEnd, self.file.span(0..0))),
         }
     }
 

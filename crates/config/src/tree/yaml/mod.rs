@@ -4,6 +4,7 @@
 //! keys from its spec. By those keys `lower` makes the element tree, and `schema` describes it to editors.
 
 mod document;
+mod events;
 mod grammar;
 mod lower;
 mod scalar;
@@ -15,6 +16,7 @@ use std::path::Path;
 use encoding_rs::UTF_8;
 
 pub(crate) use self::document::{Content, Node};
+pub(crate) use self::events::Events;
 pub(crate) use self::grammar::{SCHEDULING_STRATEGY, entry_key, nested_key, parameter_key, spellings};
 pub use self::schema::schema;
 pub(crate) use self::traps::false_space;
