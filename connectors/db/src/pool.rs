@@ -111,8 +111,10 @@ impl Pool {
 
     async fn reuse(&self) -> Option<Box<dyn Connection>> {
         let (mut connection, since) = self.idle.lock().pop()?;
-        let is_fresh = since.elapsed() < FRESH && !connection.is_closed();
-        if is_fresh || matches!(timeout(self.address.connect_timeout, connection.script("SELECT 1")).await, Ok(Ok(_))) {
+        if !connection.is_closed()
+            && (since.elapsed() < FRESH
+                || matches!(timeout(self.address.connect_timeout, connection.script("SELECT 1")).await, Ok(Ok(_))))
+        {
             return Some(connection);
         }
         // The others have been idle for longer.

@@ -1,5 +1,6 @@
 //! SQLite, which blocks and so runs on threads that may.
 
+use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
@@ -29,6 +30,9 @@ pub(super) struct Sqlite {
     database: Arc<Mutex<rusqlite::Connection>>,
     interrupt: InterruptHandle,
     in_transaction: bool,
+    address: Arc<Address>,
+    /// What the path led to when it was opened.
+    file: Option<(u64, u64)>,
 }
 
 impl Sqlite {
@@ -49,6 +53,8 @@ impl Sqlite {
             interrupt: database.get_interrupt_handle(),
             database: Arc::new(Mutex::new(database)),
             in_transaction: false,
+            address: address.clone(),
+            file: file_at(&address.database),
         })
     }
 
@@ -147,8 +153,9 @@ impl Connection for Sqlite {
         Box::pin(async {})
     }
 
+    /// SQLite would go on reading a file that another has replaced, and never see a new row.
     fn is_closed(&self) -> bool {
-        false
+        file_at(&self.address.database) != self.file
     }
 }
 
@@ -158,6 +165,10 @@ impl Drop for Sqlite {
             self.interrupt.interrupt();
         }
     }
+}
+
+fn file_at(path: &str) -> Option<(u64, u64)> {
+    std::fs::metadata(path).ok().map(|file| (file.dev(), file.ino()))
 }
 
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T, Error> + Send + 'static) -> Result<T, Error> {

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::relay::Relay;
-use crate::servers::{Db, PASSWORD, assert_each_once, on_each, step};
-use crate::support::{eventually, record};
+use crate::servers::{Db, Kind, PASSWORD, assert_each_once, on_each, step};
+use crate::support::{assert_mentions, eventually, record};
 
 on_each!(kill_9_in_a_first_load_loses_nothing);
 fn kill_9_in_a_first_load_loses_nothing(db: Db) {
@@ -64,4 +64,64 @@ fn a_session_that_the_server_ends_holds_the_row_and_parks_nothing(db: Db) {
     blocker.send(db.pick("commit", "unlock tables", ""));
     eventually("the row is copied", || db.app.lines() == ["1"]);
     assert_eq!(db.sql("select count(*) from copies"), "1");
+}
+
+/// Polls one row for a step that the server refuses with this cause, through no fault of the row.
+#[track_caller]
+fn assert_held(db: &Db, steps: &str, cause: &str) {
+    db.sql("create table orders(id int primary key); insert into orders values (1)");
+    db.listen_with(r#"table="orders" watermarkColumn="id""#, steps);
+    let running = db.app.start(&[]);
+    eventually("the refusal is logged", || running.log().contains(cause));
+    running.terminate();
+    assert_eq!(db.app.plimsoll(&["parked", "list", "app.xml", "--format", "json"], 0).stdout.trim(), "[]");
+}
+
+#[test]
+fn a_used_up_quota_holds_the_row() {
+    let db = Db::new(Kind::MariaDb);
+    db.sql(&format!("create table copies(id int); alter user {} with max_updates_per_hour 1", db.name));
+    assert_held(&db, &step("insert", "insert into copies values (1)", "").repeat(2), "error 1226");
+}
+
+#[test]
+fn a_read_only_session_holds_the_row() {
+    let mut db = Db::new(Kind::MariaDb);
+    db.sql("create table copies(id int)");
+    db.url += "?sessionVariables=tx_read_only=1";
+    assert_held(&db, &step("insert", "insert into copies values (1)", ""), "error 1792");
+}
+
+#[test]
+fn a_foreign_server_that_is_away_holds_the_row() {
+    let db = Db::new(Kind::Postgres);
+    db.sql(&format!(
+        "create extension postgres_fdw;
+         create server far foreign data wrapper postgres_fdw options (host '{}');
+         create user mapping for public server far options (password 'none');
+         create foreign table copies(id int) server far",
+        db.app.path("").display()
+    ));
+    assert_held(&db, &step("insert", "insert into copies values (1)", ""), "SQLSTATE 08001");
+}
+
+#[test]
+fn an_sqlite_file_that_is_replaced_is_opened_again() {
+    let (db, next) = (Db::new(Kind::Sqlite), Db::new(Kind::Sqlite));
+    db.sql("create table orders(id int primary key); insert into orders values (1)");
+    next.sql("create table orders(id int primary key); insert into orders values (1), (2)");
+    db.listen("id");
+    let _running = db.app.start(&[]);
+    eventually("the first row arrives", || db.app.lines() == ["1"]);
+    std::fs::rename(next.app.path("shop.db"), db.app.path("shop.db")).unwrap();
+    eventually("the new file's row arrives", || db.app.lines() == ["1", "2"]);
+}
+
+on_each!(a_statement_that_was_prepared_follows_an_altered_table, servers);
+fn a_statement_that_was_prepared_follows_an_altered_table(db: Db) {
+    db.sql("create table notes(a int); insert into notes values (7)");
+    let select = step("select", "select * from notes", "");
+    let alter = step("execute-ddl", "alter table notes add b varchar(9) default 'new'", "");
+    db.sql(&db.pick(format!("alter table notes owner to {}", db.name), "select 1".into(), String::new()));
+    assert_mentions(&db.run(&[&*select, &alter, &select, &select].concat()), &[r#"[{"a": 7,"b": "new"}]"#]);
 }

@@ -226,10 +226,14 @@ fn failure(error: mysql_async::Error) -> Error {
     };
     let fault = match refusal.code {
         // Shutting down, killed, timed out, or read-only as after a failover.
-        1047 | 1053 | 1152 | 1158..=1161 | 1927 | 4031 | 1836 => Fault::Connectivity,
+        1047 | 1053 | 1152 | 1158..=1161 | 1792 | 1836 | 1927 | 4031 => Fault::Connectivity,
         1290 if refusal.message.contains("read-only") => Fault::Connectivity,
         // Out of disk or memory, a lock that did not come, a deadlock, or interrupted.
         1020 | 1021 | 1037 | 1041 | 1114 | 1205 | 1213 | 1317 | 1969 | 3024 => Fault::Passing,
+        // A quota of the account or the server is used up. The first three have the SQLSTATE of bad syntax.
+        1203 | 1226 | 1461 | 1206 | 1637 => Fault::Passing,
+        // A table was altered meanwhile, or another member of a group has won the commit.
+        1412 | 1615 | 3101 => Fault::Passing,
         // A missing privilege.
         1044 | 1142 | 1143 | 1227 | 1370 => Fault::Execution,
         _ if refusal.state.starts_with("42") => Fault::BadSyntax,

@@ -304,6 +304,8 @@ fn failure(error: tokio_postgres::Error) -> Error {
         // A server that has become read-only is a standby now, and a new connection may find the primary.
         (_, "25006") => Fault::Connectivity,
         ("40" | "53" | "57" | "58", _) | (_, "55P03") => Fault::Passing,
+        // The server can't reach another, as for a foreign table. A violation of the protocol is the statement's.
+        ("08", _) if code != "08P01" => Fault::Passing,
         ("42", _) if code != "42501" => Fault::BadSyntax,
         _ => Fault::Execution,
     };
