@@ -82,8 +82,8 @@ pub(crate) fn no_connection(address: &str, cause: &io::Error) -> Error {
     Error::outage(outage_type(cause).unwrap_or(CONNECTIVITY), format_args!("can't connect to {address}: {cause}"))
 }
 
-/// Faults of the disk or the process, which no item is to blame for.
-const OUTAGES: [Errno; 10] = [
+/// Faults of the disk, the way to a share or the process, which no item is to blame for.
+const OUTAGES: &[Errno] = &[
     Errno::NOSPC,
     Errno::DQUOT,
     Errno::FBIG,
@@ -92,6 +92,14 @@ const OUTAGES: [Errno; 10] = [
     Errno::STALE,
     Errno::NOTCONN,
     Errno::TIMEDOUT,
+    Errno::HOSTDOWN,
+    Errno::HOSTUNREACH,
+    Errno::NETDOWN,
+    Errno::NETUNREACH,
+    Errno::CONNABORTED,
+    Errno::CONNREFUSED,
+    Errno::CONNRESET,
+    Errno::NOMEM,
     Errno::MFILE,
     Errno::NFILE,
 ];
@@ -126,5 +134,16 @@ pub(crate) trait During<T> {
 impl<T> During<T> for io::Result<T> {
     fn during(self, action: impl Display, path: &Path) -> Result<T, Error> {
         self.map_err(|cause| failure(action, path, &cause))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_share_whose_server_is_away_is_an_outage() {
+        let is_outage = |errno: Errno| failure("read", Path::new("a"), &errno.into()).is_outage();
+        assert_eq!([Errno::HOSTDOWN, Errno::CONNABORTED, Errno::ACCESS].map(is_outage), [true, true, false]);
     }
 }

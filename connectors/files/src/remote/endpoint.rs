@@ -4,6 +4,7 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use plimsoll_sdk::{BuildError, Children, ElementSpec, Kind, Parameter, Placement, Reconnection, Settings, TIME_UNITS};
+use socket2::{SockRef, TcpKeepalive};
 use tokio::net::TcpStream;
 
 use crate::error::outage;
@@ -12,6 +13,8 @@ use crate::protocol::Protocol;
 
 const POOLING: &str = "pooling-profile";
 pub(super) const POOL_SIZE: usize = 5;
+/// FTP's control connection is silent during a transfer, and a firewall that forgot it would drop the final reply.
+const KEEP_ALIVE: Duration = Duration::from_secs(60);
 
 pub(super) fn spec(protocol: Protocol) -> ElementSpec {
     let unit = |name| Parameter::new(name, Kind::Choice(TIME_UNITS), "The unit of that time.").default("SECONDS");
@@ -107,6 +110,7 @@ impl Endpoint {
         let addresses: Vec<_> = found.map_err(|cause| outage("FILE:UNKNOWN_HOST", cause))?.collect();
         let stream = TcpStream::connect(&*addresses).await.map_err(|cause| outage("FILE:CANNOT_REACH", cause))?;
         stream.set_nodelay(true)?;
+        SockRef::from(&stream).set_tcp_keepalive(&TcpKeepalive::new().with_time(KEEP_ALIVE))?;
         Ok(stream)
     }
 }
@@ -127,5 +131,24 @@ impl Patience {
         let Some(limit) = self.0 else { return Ok(answer.await) };
         let silent = |_| outage("FILE:CONNECTION_TIMEOUT", format_args!("the server did not answer within {limit:?}"));
         tokio::time::timeout(limit, answer).await.map_err(silent)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_silent_connection_is_kept_alive() {
+        let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let endpoint = Endpoint {
+            host: "127.0.0.1".into(),
+            port: server.local_addr().unwrap().port(),
+            user: None,
+            password: None,
+            login_time: Patience(None),
+            response_time: Patience(None),
+        };
+        assert!(SockRef::from(&endpoint.dial().await.unwrap()).keepalive().unwrap());
     }
 }

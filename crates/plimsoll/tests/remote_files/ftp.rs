@@ -2,11 +2,13 @@
 
 use std::ffi::OsStr;
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
 use std::os::unix::ffi::OsStrExt;
 
 use crate::servers::{Kind, Site};
 use crate::site::{WATERMARK, listening};
-use crate::support::{assert_mentions, eventually, record, scheduled};
+use crate::support::{Sandbox, assert_mentions, eventually, record, scheduled};
 
 #[test]
 fn active_mode_works_with_and_without_tls() {
@@ -35,6 +37,24 @@ fn a_wrong_password_is_refused_and_not_shown() {
     let site = Site::start(Kind::Pyftpdlib);
     let (result, log) = site.attempt(&site.config("", "").replace(&site.password, "mistaken"));
     assert!(result == "FTP:INVALID_CREDENTIALS" && !log.contains("mistaken"), "{log}");
+}
+
+#[test]
+fn a_password_that_the_server_repeats_is_not_shown() {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = server.local_addr().unwrap().port();
+    std::thread::spawn(move || {
+        let mut client = server.accept().unwrap().0;
+        client.write_all(b"220 Ready\r\n").unwrap();
+        for (line, code) in BufReader::new(&client).lines().zip([331, 500]) {
+            write!(&client, "{code} {}?\r\n", line.unwrap()).unwrap();
+        }
+    });
+    let connection = format!(r#"<ftp:connection host="127.0.0.1" port="{port}" username="u" password="it's-hush"/>"#);
+    let read = scheduled(r#"<ftp:read config-ref="server" path="a"/>"#);
+    let sandbox = Sandbox::with_app(&format!(r#"<ftp:config name="server">{connection}</ftp:config>{read}"#));
+    let log = sandbox.once_with(&[], 1).1;
+    assert!(log.contains("500 PASS ***?") && !log.contains("hush"), "{log}");
 }
 
 #[test]

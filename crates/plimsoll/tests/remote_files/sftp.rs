@@ -1,11 +1,13 @@
 //! Keys, passwords and host keys, and servers that allow less than OpenSSH does by default.
 
 use std::fs;
+use std::io::{Read, Write};
 use std::net::TcpListener;
+use std::time::Duration;
 
 use crate::servers::{Kind, PORT, Site};
-use crate::site::noise;
-use crate::support::{assert_mentions, scheduled};
+use crate::site::{listening, noise};
+use crate::support::{Sandbox, assert_mentions, scheduled};
 
 #[test]
 fn keys_of_each_kind_log_in() {
@@ -122,4 +124,22 @@ fn a_silent_server_times_out() {
     let address = format!(r#""127.0.0.1" port="{}""#, silent.local_addr().unwrap().port());
     let config = config.replace(&format!(r#""{}" port="{PORT}""#, site.host), &address);
     assert_eq!(site.attempt(&config).0, "SFTP:CONNECTION_TIMEOUT");
+}
+
+#[test]
+fn a_key_exchange_that_stalls_leaves_no_connection_open() {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let config = format!(
+        r#"<sftp:config name="server"><sftp:connection host="127.0.0.1" port="{}" username="u" password="p"
+             connectionTimeout="1"/></sftp:config>"#,
+        server.local_addr().unwrap().port()
+    );
+    let flow = listening(r#"config-ref="server""#, "", "<logger/>").replace("x:listener", "sftp:listener");
+    let sandbox = Sandbox::with_app(&(config + &flow.replace(" $ ", " ")));
+    let running = sandbox.start(&[]);
+    let mut client = server.accept().unwrap().0;
+    client.write_all(b"SSH-2.0-stalled\r\n").unwrap();
+    client.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
+    client.read_to_end(&mut Vec::new()).unwrap();
+    assert!(running.terminate().success());
 }

@@ -43,6 +43,14 @@ impl Reply {
         self.text.get(4..).unwrap_or_default().trim_ascii()
     }
 
+    /// Without an argument that it repeats, which is given as it was sent.
+    pub(super) fn masking(self, sent: &str) -> io::Result<Self> {
+        if sent.is_empty() {
+            return Ok(self);
+        }
+        Ok(Self { text: Verbatim.encode(&Verbatim.decode(&self.text).replace(sent, "***"))?, ..self })
+    }
+
     /// One code stands for most refusals, so the words have to tell them apart.
     pub(super) fn into_error(self) -> io::Error {
         let words = String::from_utf8_lossy(&self.text).to_lowercase();

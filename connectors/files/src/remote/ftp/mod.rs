@@ -142,12 +142,11 @@ impl Ftp {
         if reply.code == 331 {
             reply = control.request(&format!("PASS {password}")).await?;
         }
-        let words = reply.to_string();
-        let words = self.endpoint.password.as_ref().map_or(words.clone(), |password| words.replace(password, "***"));
+        let reply = reply.masking(&password)?;
         match reply.code {
             200..300 => Ok(()),
-            400..500 => Err(outage("FILE:SERVICE_NOT_AVAILABLE", words)),
-            _ => Err(outage(INVALID_CREDENTIALS, format_args!("the login is refused: {words}"))),
+            400..500 => Err(outage("FILE:SERVICE_NOT_AVAILABLE", reply)),
+            _ => Err(outage(INVALID_CREDENTIALS, format_args!("the login is refused: {reply}"))),
         }
     }
 }

@@ -6,6 +6,7 @@ mod session;
 mod wire;
 
 use std::io;
+use std::net::Shutdown;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ use plimsoll_sdk::{BuildError, Children, ElementSpec, Environment, Kind, Paramet
 use russh::client::{AuthResult, Config, Handle, KeyboardInteractiveAuthResponse as Challenge};
 use russh::keys::{PrivateKey, PrivateKeyWithHashAlg, decode_secret_key};
 use russh::{ChannelMsg, MethodKind, Preferred, cipher, kex, mac};
+use socket2::{SockRef, Socket};
 
 use super::endpoint::Endpoint;
 use super::session::{Connector, Session};
@@ -104,7 +106,9 @@ impl Sftp {
     async fn open(&self, services: &Services) -> io::Result<SftpSession> {
         let (key, doorman) = (self.key().await?, self.host_keys.doorman(services).await?);
         let (config, stream) = (Arc::new(config(&doorman)), self.endpoint.dial().await?);
+        let mut handshake = Handshake(Some(SockRef::from(&stream).try_clone()?));
         let mut ssh = russh::client::connect_stream(config, stream, doorman).await.map_err(|refusal| refusal.0)?;
+        handshake.0 = None;
         self.log_in(&mut ssh, key).await?;
         let mut channel = ssh.channel_open_session().await.map_err(broken)?;
         channel.request_subsystem(true, "sftp").await.map_err(broken)?;
@@ -155,6 +159,17 @@ impl Sftp {
             .map_err(broken)?;
         }
         Ok(())
+    }
+}
+
+/// Ends the connection of a key exchange that is given up. The library's task would wait on it for ever.
+struct Handshake(Option<Socket>);
+
+impl Drop for Handshake {
+    fn drop(&mut self) {
+        if let Some(socket) = &self.0 {
+            let _ = socket.shutdown(Shutdown::Both);
+        }
     }
 }
 
