@@ -32,7 +32,8 @@ impl Login {
     pub fn refused(&self, error_type: &str, server: &Server, answer: &str) -> Error {
         let (Secret::Password(secret) | Secret::Authorization(secret)) = &self.secret;
         // Some servers repeat a command that they don't understand.
-        let echoes = [self.sasl().1, base64(secret), secret.clone()];
+        let escaped = secret.replace('\\', "\\\\").replace('"', "\\\"");
+        let echoes = [self.sasl().1, base64(secret), escaped, secret.clone()];
         let answer = echoes.iter().fold(answer.to_owned(), |answer, echo| answer.replace(echo, "***"));
         Error::outage(error_type, format_args!("{server} refused the log-in of {}: {}", self.user, shown(answer)))
     }

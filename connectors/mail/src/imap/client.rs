@@ -163,12 +163,28 @@ impl Imap {
             self.wire.read_line(&mut response).await?;
             let is_data = response.starts_with(b"* ")
                 && !["* OK", "* NO", "* BAD", "* BYE"].iter().any(|status| starts_with(&response, status));
+            if is_data {
+                drop_keywords(&mut response, start);
+            }
             match literal_length(&response[start..]).filter(|_| is_data) {
                 Some(length) => self.wire.read_bytes(length, &mut response).await?,
                 None => return Ok(response),
             }
         }
     }
+}
+
+/// Leaves only the system flags in the line that begins at `start`. Servers pass on keywords that the grammar
+/// forbids, such as those with accents, and one would make its whole folder unreadable.
+fn drop_keywords(response: &mut Vec<u8>, start: usize) {
+    const OPENING: &[u8] = b"FLAGS (";
+    let opening = response[start..].windows(OPENING.len()).position(|text| text.eq_ignore_ascii_case(OPENING));
+    let Some(from) = opening.map(|at| start + at + OPENING.len()) else { return };
+    let Some(length) = response[from..].iter().position(|byte| *byte == b')') else { return };
+    let is_system = |flag: &&[u8]| matches!(flag, [b'\\', name @ ..] if name.iter().all(u8::is_ascii_alphabetic));
+    let kept =
+        response[from..from + length].split(|byte| *byte == b' ').filter(is_system).collect::<Vec<_>>().join(&b' ');
+    response.splice(from..from + length, kept);
 }
 
 fn literal_length(line: &[u8]) -> Option<usize> {

@@ -129,6 +129,22 @@ fn mail_is_sent_over_tls_and_starttls_with_each_log_in() {
 }
 
 #[test]
+fn a_password_that_the_server_repeats_is_not_shown() {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = server.local_addr().unwrap().port();
+    std::thread::spawn(move || {
+        let mut client = server.accept().unwrap().0;
+        client.write_all(b"* OK\r\n").unwrap();
+        for (line, verdict) in BufReader::new(&client).lines().map(Result::unwrap).zip(["OK", "BAD"]) {
+            write!(&client, "{}\r\n", line.replacen(' ', &format!(" {verdict} "), 1)).unwrap();
+        }
+    });
+    let account = format!(r#"host="127.0.0.1" port="{port}" user="u" password="so\hush""#);
+    let log = Sandbox::with_app(&app("imap", &account, "")).once_with(&[], 1).1;
+    assert!(log.contains("BAD LOGIN") && !log.contains("hush"), "{log}");
+}
+
+#[test]
 fn a_silent_server_times_out() {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let account =

@@ -167,3 +167,16 @@ fn a_mail_over_the_limit_is_parked_and_stays_on_the_server() {
         assert_eq!([mailbox.once(), mailbox.inbox()], [vec!["large"], vec![]]);
     }
 }
+
+#[test]
+fn a_keyword_that_is_not_ascii_hides_no_mail() {
+    let mailbox = Mailbox::new();
+    mailbox.deliver(&["plain"]);
+    let folder = mailbox.server.path("reader/mail");
+    std::fs::write(folder.join("dovecot-keywords"), "0 Café\n").unwrap();
+    std::fs::write(folder.join("cur/9999999999.tagged:2,Ra"), mail("tagged")).unwrap();
+    mailbox.imap("SELECT INBOX");
+    assert_mentions(&mailbox.imap("FETCH 2 FLAGS"), &["Café"]);
+    mailbox.deploy(&listener("imap", "", "", &record("attributes.subject ++ ' ' ++ attributes.flags.answered")));
+    assert_eq!(mailbox.once(), ["plain false", "tagged true"]);
+}
