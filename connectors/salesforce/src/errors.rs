@@ -14,10 +14,13 @@ const INSUFFICIENT_PERMISSIONS: &str = "SALESFORCE:INSUFFICIENT_PERMISSIONS";
 const INVALID_RESPONSE: &str = "SALESFORCE:INVALID_RESPONSE";
 const NOT_FOUND: &str = "SALESFORCE:NOT_FOUND";
 const TIMEOUT: &str = "SALESFORCE:TIMEOUT";
-const UNAVAILABLE: &str = "SALESFORCE:UNAVAILABLE";
+pub(crate) const UNAVAILABLE: &str = "SALESFORCE:UNAVAILABLE";
 
 /// The code of a request that was sent and not answered.
 pub(crate) const CONNECTION_LOST: &str = "CONNECTION_LOST";
+
+/// The code of each write while the org is read-only.
+pub(crate) const MAINTENANCE: &str = "INSERT_UPDATE_DELETE_NOT_ALLOWED_DURING_MAINTENANCE";
 
 pub(crate) const TYPES: [(&str, &str); 12] = [
     (CONNECTIVITY, "MULE:CONNECTIVITY"),
@@ -87,12 +90,19 @@ impl Refusal {
         match (self.status, self.code.as_str()) {
             _ if self.is_for_session() => Error::outage(CONNECTIVITY, message),
             (429, _) | (_, "REQUEST_LIMIT_EXCEEDED" | "ExceededQuota") => Error::outage(LIMIT_EXCEEDED, message),
-            (502..=504, _) | (_, "SERVER_UNAVAILABLE" | "UNABLE_TO_LOCK_ROW") => Error::outage(UNAVAILABLE, message),
+            (502..=504, _) | (_, "SERVER_UNAVAILABLE" | "UNABLE_TO_LOCK_ROW" | MAINTENANCE) => {
+                Error::outage(UNAVAILABLE, message)
+            }
             (_, "QUERY_TIMEOUT") => Error::outage(TIMEOUT, message),
             // They concern every call, so no item is to blame.
-            (300..=399, _) | (_, "API_DISABLED_FOR_ORG" | "API_CURRENTLY_DISABLED") => {
-                Error::outage(CONNECTIVITY, message)
-            }
+            (300..=399 | 420, _)
+            | (
+                _,
+                "API_DISABLED_FOR_ORG"
+                | "API_CURRENTLY_DISABLED"
+                | "ORG_LOCKED"
+                | "INVALID_OPERATION_WITH_EXPIRED_PASSWORD",
+            ) => Error::outage(CONNECTIVITY, message),
             (403, _) => Error::new(INSUFFICIENT_PERMISSIONS, message),
             (404, _) => Error::new(NOT_FOUND, message),
             (405, _) => Error::new(NOT_SUPPORTED, message),

@@ -9,7 +9,7 @@ use plimsoll_sdk::{
 use super::{Data, Name, content, object_type};
 use crate::access::{Access, Api, list};
 use crate::connection::text;
-use crate::errors::{INVALID_INPUT, NOT_SUPPORTED, has_code, invalid_response};
+use crate::errors::{INVALID_INPUT, MAINTENANCE, NOT_SUPPORTED, UNAVAILABLE, has_code, invalid_response};
 use crate::headers::AUTO_ASSIGN;
 use crate::records::{checked_name, object, pick, text_of, to_api};
 
@@ -120,6 +120,10 @@ impl Operation for Write {
         let mut results: Vec<_> = answers.iter().map(|it| record_result(it, self.action == Action::Upsert)).collect();
         let refused: Vec<_> = results.iter().filter_map(|result| outcome(result).err()).collect();
         if let Some(first) = refused.first() {
+            // Nothing was written, so all of it can be tried again.
+            if refused.len() == results.len() && refused.iter().any(|error| has_code(error, MAINTENANCE)) {
+                return Err(Error::outage(UNAVAILABLE, format_args!("{MAINTENANCE}: the org is read-only")));
+            }
             let (refused, count, cause) = (refused.len(), results.len(), first.message());
             tracing::warn!("Salesforce refused {refused} of {count} records; the first: {cause}");
         }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Org, child, step};
-use crate::support::{Sandbox, assert_mentions, record, scheduled};
+use crate::support::{EVERY_50_MS, Sandbox, assert_mentions, eventually, record, scheduled};
 
 fn write(name: &str, attributes: &str, records: &str) -> String {
     step(name, attributes, &child("records", &format!("#[{records}]")))
@@ -135,4 +135,24 @@ fn an_outage_after_the_write_neither_repeats_it_nor_forgets_its_refusals() {
         job(&org, "{}", "size='5'", &(step("create", "type='Account'", "") + &super::query("SELECT Id FROM Account")));
     assert_eq!(app.once_with(&["-Dload=yes", "-Dfixed=no"], 1).0, ["2", "5"]);
     assert_eq!(org.names(), ["1", "3", "4"]);
+}
+
+#[test]
+fn what_concerns_the_whole_org_holds_an_item() {
+    let expired = json!(["refuse", 403, "INVALID_OPERATION_WITH_EXPIRED_PASSWORD"]);
+    let cases =
+        [(json!(["read only", true]), "MAINTENANCE"), (expired, "EXPIRED"), (json!(["refuse", 420, "LOST"]), "LOST")];
+    for (fault, cause) in cases {
+        let org = Org::start();
+        org.tell(fault);
+        let app = org.app(&format!(
+            r#"<flow name="main"><file:listener directory="${{app.home}}/in" autoDelete="true">{EVERY_50_MS}</file:listener>{}</flow>"#,
+            write("create", "type='Account'", "[{Name: 'a'}]")
+        ));
+        app.write("in/a.txt", "");
+        let running = app.start(&[]);
+        eventually("the refusal is logged", || running.log().contains(cause));
+        org.tell(json!(["read only", false]));
+        eventually("the record is written", || org.names() == ["a"]);
+    }
 }

@@ -84,6 +84,7 @@ class Data:
         self.now = STARTED
         self.tables: dict[str, dict[str, Json]] = {kind: {} for kind in OBJECTS}
         self.reads = 0
+        self.is_read_only = False
 
     def read(self, record: Json, name: str) -> Any:
         """The formula stands for one with NOW(), whose value changes without an edit."""
@@ -108,6 +109,8 @@ class Data:
 
     def write(self, operation: str, kind: str, fields: Json, key: str = "Id") -> Json:
         """Gives the record's result."""
+        if self.is_read_only:
+            return failure("INSERT_UPDATE_DELETE_NOT_ALLOWED_DURING_MAINTENANCE", "no updates during maintenance")
         if operation == "insert" and fields.get("Id"):
             return failure("INVALID_FIELD_FOR_INSERT_UPDATE", "cannot specify Id in an insert call", "Id")
         if operation != "insert" and not fields.get(key) and (operation, key) != ("upsert", "Id"):

@@ -110,6 +110,8 @@ class Org:
                 self.rest.cursors.clear()
             case ["refuse", status, code]:
                 self.refusal = Refusal(status, code, "as the test asked")
+            case ["read only", is_read_only]:
+                self.data.is_read_only = is_read_only
             case ["hang up"]:
                 self.hangs_up = True
             case ["after", calls, later]:
