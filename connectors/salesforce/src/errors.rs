@@ -22,6 +22,10 @@ pub(crate) const CONNECTION_LOST: &str = "CONNECTION_LOST";
 /// The code of each write while the org is read-only.
 pub(crate) const MAINTENANCE: &str = "INSERT_UPDATE_DELETE_NOT_ALLOWED_DURING_MAINTENANCE";
 
+/// Codes that no item is to blame for. Neither is one for a redirect, or for 420: a host that is not routed.
+const OF_EVERY_CALL: [&str; 4] =
+    ["API_CURRENTLY_DISABLED", "API_DISABLED_FOR_ORG", "INVALID_OPERATION_WITH_EXPIRED_PASSWORD", "ORG_LOCKED"];
+
 pub(crate) const TYPES: [(&str, &str); 12] = [
     (CONNECTIVITY, "MULE:CONNECTIVITY"),
     ("SALESFORCE:MUTUAL_AUTHENTICATION_FAILED", CONNECTIVITY),
@@ -94,15 +98,8 @@ impl Refusal {
                 Error::outage(UNAVAILABLE, message)
             }
             (_, "QUERY_TIMEOUT") => Error::outage(TIMEOUT, message),
-            // They concern every call, so no item is to blame.
-            (300..=399 | 420, _)
-            | (
-                _,
-                "API_DISABLED_FOR_ORG"
-                | "API_CURRENTLY_DISABLED"
-                | "ORG_LOCKED"
-                | "INVALID_OPERATION_WITH_EXPIRED_PASSWORD",
-            ) => Error::outage(CONNECTIVITY, message),
+            (300..=399 | 420, _) => Error::outage(CONNECTIVITY, message),
+            (_, code) if OF_EVERY_CALL.contains(&code) => Error::outage(CONNECTIVITY, message),
             (403, _) => Error::new(INSUFFICIENT_PERMISSIONS, message),
             (404, _) => Error::new(NOT_FOUND, message),
             (405, _) => Error::new(NOT_SUPPORTED, message),

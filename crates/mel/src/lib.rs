@@ -21,7 +21,6 @@ pub use library::{host, reference};
 pub use script::{ASSIGNED, Globals, Language, Script};
 pub use syntax::expression_length;
 pub use values::cell::{freeze, members, share};
-pub use values::classes::is_subclass;
-pub use values::compare::{compare, is_true};
+pub use values::compare::compare;
 pub use values::text::to_text;
 pub use xpath::{ReturnType, XPath};

@@ -134,7 +134,7 @@ pub(crate) fn by_simple_name(name: &str) -> Option<Text> {
 }
 
 /// Whether a Java class is `ancestor` or extends it. One that is not known here is judged by its name.
-pub fn is_subclass(class: &str, ancestor: &str) -> bool {
+pub(crate) fn is_subclass(class: &str, ancestor: &str) -> bool {
     class == ancestor
         || ancestor == OBJECT
         || match PARENTS.get(class) {

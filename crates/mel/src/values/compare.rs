@@ -40,16 +40,6 @@ fn clock(value: &Value) -> Option<civil::DateTime> {
     }
 }
 
-/// Whether a filter or a `when` passes with this result: not for null, false or `"false"`.
-pub fn is_true(value: &Value) -> bool {
-    match value.plain() {
-        Value::Null => false,
-        Value::Bool(flag) => *flag,
-        Value::String(text) => !text.eq_ignore_ascii_case("false"),
-        _ => true,
-    }
-}
-
 /// Groovy's truth.
 pub(crate) fn is_truthy(value: &Value) -> bool {
     match (Kind::of(value), cell::state(value)) {

@@ -153,3 +153,11 @@ fn polling_a_missing_file_does_not_create_it() {
     assert_mentions(&log, &["typo.db", "missing"]);
     assert!(!db.app.path("typo.db").exists());
 }
+
+on_each!(a_statement_that_was_prepared_follows_an_altered_table);
+fn a_statement_that_was_prepared_follows_an_altered_table(db: Db) {
+    let create = step("execute-script", "create table notes(a int); insert into notes values (7)", "");
+    let alter = step("execute-ddl", "alter table notes add b varchar(9) default 'new'", "");
+    let select = step("select", "select * from notes", "");
+    assert_eq!(db.run(&[&*create, &select, &alter, &select, &select].concat()), r#"[{"a": 7,"b": "new"}]"#);
+}

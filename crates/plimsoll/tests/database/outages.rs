@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::relay::Relay;
 use crate::servers::{Db, Kind, PASSWORD, assert_each_once, on_each, step};
-use crate::support::{assert_mentions, eventually, record};
+use crate::support::{eventually, record};
 
 on_each!(kill_9_in_a_first_load_loses_nothing);
 fn kill_9_in_a_first_load_loses_nothing(db: Db) {
@@ -81,7 +81,7 @@ fn assert_held(db: &Db, steps: &str, cause: &str) {
 fn a_used_up_quota_holds_the_row() {
     let db = Db::new(Kind::MariaDb);
     db.sql(&format!("create table copies(id int); alter user {} with max_updates_per_hour 1", db.name));
-    assert_held(&db, &step("insert", "insert into copies values (1)", "").repeat(2), "error 1226");
+    assert_held(&db, &step("execute-script", "insert into copies values (1)", "").repeat(2), "error 1226");
 }
 
 #[test]
@@ -115,13 +115,4 @@ fn an_sqlite_file_that_is_replaced_is_opened_again() {
     eventually("the first row arrives", || db.app.lines() == ["1"]);
     std::fs::rename(next.app.path("shop.db"), db.app.path("shop.db")).unwrap();
     eventually("the new file's row arrives", || db.app.lines() == ["1", "2"]);
-}
-
-on_each!(a_statement_that_was_prepared_follows_an_altered_table, servers);
-fn a_statement_that_was_prepared_follows_an_altered_table(db: Db) {
-    db.sql("create table notes(a int); insert into notes values (7)");
-    let select = step("select", "select * from notes", "");
-    let alter = step("execute-ddl", "alter table notes add b varchar(9) default 'new'", "");
-    db.sql(&db.pick(format!("alter table notes owner to {}", db.name), "select 1".into(), String::new()));
-    assert_mentions(&db.run(&[&*select, &alter, &select, &select].concat()), &[r#"[{"a": 7,"b": "new"}]"#]);
 }

@@ -146,7 +146,7 @@ fn what_concerns_the_whole_org_holds_an_item() {
         let org = Org::start();
         org.tell(fault);
         let app = org.app(&format!(
-            r#"<flow name="main"><file:listener directory="${{app.home}}/in" autoDelete="true">{EVERY_50_MS}</file:listener>{}</flow>"#,
+            r#"<flow name="main"><file:listener directory="in" autoDelete="true">{EVERY_50_MS}</file:listener>{}</flow>"#,
             write("create", "type='Account'", "[{Name: 'a'}]")
         ));
         app.write("in/a.txt", "");
