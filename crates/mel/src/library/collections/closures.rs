@@ -19,7 +19,7 @@ use crate::values::entries::{Entries, MapKey};
 use crate::values::numbers::to_number;
 use crate::values::{Kind, collections};
 
-pub(crate) const GROUPS: &[Group] = &[
+pub(in crate::library) const GROUPS: &[Group] = &[
     Of(
         Kind::Object,
         &[

@@ -12,7 +12,7 @@ use crate::values::cell::{self, Content};
 use crate::values::entries::MapKey;
 use crate::values::{Kind, classes, collections, object};
 
-pub(crate) const GROUPS: &[Group] = &[
+pub(in crate::library) const GROUPS: &[Group] = &[
     Of(
         Kind::List,
         &[

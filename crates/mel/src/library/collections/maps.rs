@@ -27,7 +27,7 @@ const BEAN_GETTERS: &str = "getId getName getPayload getContentType getMessage g
 const BEAN_FLAGS: &str = "isSuccess isCreated isSuccessful isDone isFailedOnInputPhase isFailedOnLoadingPhase isFailedOnCompletePhase \
     isRetweet isTruncated isPossiblySensitive isProtected isVerified";
 
-pub(crate) const GROUPS: &[Group] = &[
+pub(in crate::library) const GROUPS: &[Group] = &[
     Of(
         Kind::Map,
         &[

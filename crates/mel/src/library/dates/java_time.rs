@@ -26,7 +26,7 @@ const STANDARD: [(&str, &str); 6] = [
 const ISO_LOCAL: &str = "(ISO local)";
 const ISO_OFFSET: &str = "(ISO offset)";
 
-pub(crate) const GROUPS: &[Group] = &[
+pub(in crate::library) const GROUPS: &[Group] = &[
     Of(
         Kind::Temporal,
         &[

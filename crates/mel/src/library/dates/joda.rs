@@ -12,7 +12,7 @@ use crate::library::table::Group::{self, Of, Static};
 use crate::library::table::def;
 use crate::values::{Kind, dates};
 
-pub(crate) const GROUPS: &[Group] = &[
+pub(in crate::library) const GROUPS: &[Group] = &[
     Static("org.joda.time.DateTime", &[def("new now", 0..=2, construct)]),
     Static(
         "org.joda.time.DateTimeZone",

@@ -11,7 +11,7 @@ use crate::library::table::Group::{self, Of, Static};
 use crate::library::table::def;
 use crate::values::{Kind, dates};
 
-pub(crate) const GROUPS: &[Group] = &[
+pub(in crate::library) const GROUPS: &[Group] = &[
     Of(
         Kind::MuleDateTime,
         &[

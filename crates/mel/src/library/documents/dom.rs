@@ -12,7 +12,7 @@ use crate::values::{Kind, collections};
 use crate::xpath::{ReturnType, Shape};
 use crate::{Scope, xml};
 
-pub(crate) const GROUPS: &[Group] = &[
+pub(in crate::library) const GROUPS: &[Group] = &[
     Static(
         FUNCTIONS,
         &[

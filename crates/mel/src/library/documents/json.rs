@@ -11,7 +11,7 @@ use crate::library::table::Group::{self, Of, Static};
 use crate::library::table::def;
 use crate::values::{Kind, object};
 
-pub(crate) const GROUPS: &[Group] = &[
+pub(in crate::library) const GROUPS: &[Group] = &[
     Static(
         "groovy.json.JsonSlurper groovy.json.JsonSlurperClassic",
         &[def("new", 0..=0, |c| ok(Kind::JsonSlurper.tag(c.class)))],

@@ -12,7 +12,7 @@ use crate::values::numbers::parse;
 use crate::values::{Kind, object};
 use crate::xml;
 
-pub(crate) const GROUPS: &[Group] = &[
+pub(in crate::library) const GROUPS: &[Group] = &[
     Static("groovy.util.XmlSlurper groovy.xml.XmlSlurper", &[def("new", 0..=0, |c| ok(Kind::XmlSlurper.tag(c.class)))]),
     Of(
         Kind::XmlSlurper,

@@ -23,7 +23,7 @@ const LENIENT: GeneralPurpose = GeneralPurpose::new(
 );
 const FORM_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'*').remove(b'_').remove(b' ');
 
-pub(crate) const GROUPS: &[Group] = &[
+pub(in crate::library) const GROUPS: &[Group] = &[
     Of(
         Kind::Bytes,
         &[

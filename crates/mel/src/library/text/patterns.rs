@@ -21,7 +21,7 @@ const FLAGS: [(&str, i64, char); 5] = [
     ("UNICODE_CASE", 64, 'u'),
 ];
 
-pub(crate) const GROUPS: &[Group] = &[
+pub(in crate::library) const GROUPS: &[Group] = &[
     Of(
         Kind::String,
         &[

@@ -10,7 +10,7 @@ use crate::limits::{check_length, check_text};
 use crate::values::Kind;
 use crate::values::cell::Content;
 
-pub(crate) const GROUPS: &[Group] = &[
+pub(in crate::library) const GROUPS: &[Group] = &[
     Of(
         Kind::String,
         &[

@@ -18,7 +18,7 @@ use crate::values::{Kind, classes, dates, object};
 /// The index, flags, width, precision and conversion of a specifier.
 const SPECIFIER: &str = r"%(?:(\d{1,4})\$)?([-+0,]*)(\d{1,6})?(?:\.(\d{1,4}))?(t?[a-zA-Z%])?";
 
-pub(crate) const GROUPS: &[Group] = &[
+pub(in crate::library) const GROUPS: &[Group] = &[
     Static("java.lang.String", &[def("format", 1..=MANY, printf)]),
     Static(FUNCTIONS, &[def("sprintf", 1..=MANY, printf)]),
     Static(
