@@ -175,7 +175,7 @@ impl Imap {
 }
 
 /// Leaves only the system flags in the line that begins at `start`. Servers pass on keywords that the grammar
-/// forbids, such as those with accents, and one would make its whole folder unreadable.
+/// forbids, such as `50%`. The parser would then drop all of that mail's flags, and read mail would pass for unread.
 fn drop_keywords(response: &mut Vec<u8>, start: usize) {
     const OPENING: &[u8] = b"FLAGS (";
     let opening = response[start..].windows(OPENING.len()).position(|text| text.eq_ignore_ascii_case(OPENING));

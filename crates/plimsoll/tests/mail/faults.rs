@@ -169,14 +169,14 @@ fn a_mail_over_the_limit_is_parked_and_stays_on_the_server() {
 }
 
 #[test]
-fn a_keyword_that_is_not_ascii_hides_no_mail() {
+fn a_keyword_outside_the_grammar_hides_no_flag() {
     let mailbox = Mailbox::new();
     mailbox.deliver(&["plain"]);
     let folder = mailbox.server.path("reader/mail");
-    std::fs::write(folder.join("dovecot-keywords"), "0 Café\n").unwrap();
+    std::fs::write(folder.join("dovecot-keywords"), "0 50%\n").unwrap();
     std::fs::write(folder.join("cur/9999999999.tagged:2,Ra"), mail("tagged")).unwrap();
     mailbox.imap("SELECT INBOX");
-    assert_mentions(&mailbox.imap("FETCH 2 FLAGS"), &["Café"]);
+    assert_mentions(&mailbox.imap("FETCH 2 FLAGS"), &["50%"]);
     mailbox.deploy(&listener("imap", "", "", &record("attributes.subject ++ ' ' ++ attributes.flags.answered")));
     assert_eq!(mailbox.once(), ["plain false", "tagged true"]);
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::servers::{Kind, PORT, Site};
 use crate::site::{listening, noise};
-use crate::support::{Sandbox, assert_mentions, scheduled};
+use crate::support::{Sandbox, assert_mentions, eventually, scheduled};
 
 #[test]
 fn keys_of_each_kind_log_in() {
@@ -141,5 +141,5 @@ fn a_key_exchange_that_stalls_leaves_no_connection_open() {
     client.write_all(b"SSH-2.0-stalled\r\n").unwrap();
     client.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
     client.read_to_end(&mut Vec::new()).unwrap();
-    assert!(running.terminate().success());
+    eventually("the time-out is logged", || running.log().contains("SFTP:CONNECTION_TIMEOUT"));
 }
