@@ -85,7 +85,13 @@ def report_files(race: Race, rounds: int) -> None:
 def report_tables(race: Race, rounds: int) -> None:
     for _ in range(rounds):
         race.round(psql_to_table, FASTEST, rows_in_table)
-    race.round(psql_to_table, [LISTENER], rows_in_table)  # Only once, as it takes long.
+    # The listener would take minutes, so it loads a tenth of the rows, once, and its time for each row is compared.
+    short = Race(race.binary, race.rows // 10)
+    short.round(psql_to_table, [LISTENER], rows_in_table)
+    [(_, cost)] = short.loads[LISTENER]
+    scaled = Cost(cost.seconds * race.rows / short.rows, cost.mib)
+    race.loads[LISTENER] = [(baseline, scaled) for baseline, _ in race.loads[FASTEST[0]]]
+    race.polls |= short.polls
     print_table(
         ("Tool", "Set-up", "Load to a table", "Memory", "Idle poll", "Memory"),
         ((*race.cells(contender), *race.polls[contender].cells()) for contender in (LISTENER, *FASTEST)),
