@@ -117,9 +117,26 @@ impl Engine {
     ///
     /// Dropping the future is like a crash: nothing is lost.
     pub async fn run(self, stop: impl Future<Output = ()>) -> Result<(), Error> {
+        let stopping = CancellationToken::new();
+        tokio::select! {
+            result = self.boxed_run(stopping.clone()) => result,
+            never = async {
+                stop.await;
+                stopping.cancel();
+                std::future::pending().await
+            } => never,
+        }
+    }
+
+    /// Boxed, so that the engine is compiled here and not again in each crate that awaits it.
+    fn boxed_run(self, stopping: CancellationToken) -> BoxFuture<'static, Result<(), Error>> {
+        Box::pin(self.run_until(stopping))
+    }
+
+    async fn run_until(self, stopping: CancellationToken) -> Result<(), Error> {
         let is_reporting = self.is_reporting;
         let shared = Arc::new(self.into_shared());
-        let (stopping, mut started, mut beats) = (CancellationToken::new(), Vec::new(), JoinSet::new());
+        let (mut started, mut beats) = (Vec::new(), JoinSet::new());
         if let Some(member) = &shared.member {
             member.join().await.map_err(store_error)?;
             beats.spawn(member.clone().keep());
@@ -129,14 +146,7 @@ impl Engine {
             let (shared, ended) = (shared.clone(), ended.clone());
             reporting.spawn(async move { Reporter::new(&shared).run(&ended).await });
         }
-        let result = tokio::select! {
-            result = run_flows(&shared, &mut started, &stopping) => result,
-            never = async {
-                stop.await;
-                stopping.cancel();
-                std::future::pending().await
-            } => never,
-        };
+        let result = run_flows(&shared, &mut started, &stopping).await;
         for config in started.iter().rev() {
             config.stop().await;
         }

@@ -195,5 +195,7 @@ impl std::error::Error for Changed {}
 pub(crate) async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> io::Result<T> + Send + 'static,
 ) -> io::Result<T> {
+    // Boxed, so that a task's machinery is compiled for each type of result, not for each caller.
+    let work: Box<dyn FnOnce() -> io::Result<T> + Send> = Box::new(work);
     tokio::task::spawn_blocking(work).await?
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use plimsoll_model::{App, FlowId, Polling, Trigger};
 use plimsoll_sdk::{Bindings, Config, Error, Item, Message, Opened, PollContext, Services};
-use plimsoll_store::SqliteStore;
+use plimsoll_store::{SqliteStore, Store};
 use tokio_util::sync::CancellationToken;
 
 use self::collector::Collector;
@@ -32,7 +32,7 @@ pub struct Found {
 ///
 /// The app must have been loaded for sampling, and not be running.
 pub async fn poll(app: App, flow: FlowId, limit: usize, state: Arc<dyn LastingState>) -> Result<Found, Error> {
-    let scratch = Arc::new(SqliteStore::in_memory().map_err(store_error)?);
+    let scratch: Arc<dyn Store> = SqliteStore::in_memory().map_err(store_error)?.into();
     let services = Services::new(Arc::new(SamplingHost::new(scratch.clone(), state, Arc::new(SystemClock))));
     let shared = Arc::new(Shared { services, ..Engine::new(app, scratch).once(true).into_shared() });
     let Some(Trigger::Polling(polling)) = &shared.app.flows[flow.0].trigger else {

@@ -53,13 +53,13 @@ impl StateHome {
                     SqliteStore::create(path)?;
                     tracing::info!("this is a first run: created the state file {self}");
                 }
-                Ok(Arc::new(SqliteStore::open(path)?))
+                Ok(SqliteStore::open(path)?.into())
             }
             Self::Server(store, _) => {
                 if self.wait(store.prepare())? {
                     tracing::info!("this is a first run: created the state in {self}");
                 }
-                Ok(Arc::new(store.clone()))
+                Ok(store.clone().into())
             }
         }
     }
@@ -68,7 +68,7 @@ impl StateHome {
     pub fn open_or_empty(&self) -> Result<Arc<dyn Store>> {
         if !self.exists()? {
             tracing::warn!("there is no state at {self}: the app has not run with it");
-            return Ok(Arc::new(SqliteStore::in_memory()?));
+            return Ok(SqliteStore::in_memory()?.into());
         }
         self.open_or_create()
     }

@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 
 use super::PostgresStore;
-use crate::sql::{Access, Backend, Db, Lock, params, shares};
+use crate::sql::{Access, Backend, Db, Lock, as_job, params, shares};
 use crate::*;
 
 /// How long one beat goes on removing dead nodes.
@@ -24,7 +24,7 @@ impl PostgresStore {
         access: Access,
         job: impl FnOnce(&dyn Db) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.transact_in(&self.app.beats, access, job).await
+        as_job(job, move |job| self.run_in(&self.app.beats, access, job)).await
     }
 
     fn under(&self, term: Term, is_share: bool) -> Arc<dyn Store> {

@@ -11,12 +11,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
+
 use self::connection::Session;
 use self::pool::Pool;
 pub use self::pool::Server;
 use self::schema::Names;
-use crate::sql::{Access, Backend, Db, Node};
-use crate::{Cluster, Result, Term};
+use crate::sql::{Access, Answer, Backend, Job, Node};
+use crate::{Cluster, Result, Store, Term};
 
 /// The most connections for an app's work. Beats have one more, so that they never wait for it.
 const CONNECTIONS: usize = 8;
@@ -73,24 +75,21 @@ impl PostgresStore {
         pool.run(move |link| job(&Session { link, names: &app.names, node })).await
     }
 
-    async fn transact_in<T: Send + 'static>(
-        &self,
-        pool: &Arc<Pool>,
-        access: Access,
-        job: impl FnOnce(&dyn Db) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
+    fn run_in<'a>(&'a self, pool: &'a Arc<Pool>, access: Access, job: Job) -> BoxFuture<'a, Result<Answer>> {
         let lease = self.lease;
-        self.in_session(pool, move |session| session.transact(access, lease, || job(session))).await
+        Box::pin(self.in_session(pool, move |session| session.transact(access, lease, || job(session))))
+    }
+}
+
+impl From<PostgresStore> for Arc<dyn Store> {
+    fn from(store: PostgresStore) -> Self {
+        Arc::new(store)
     }
 }
 
 impl Backend for PostgresStore {
-    async fn transact<T: Send + 'static>(
-        &self,
-        access: Access,
-        job: impl FnOnce(&dyn Db) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        self.transact_in(&self.app.work, access, job).await
+    fn run(&self, access: Access, job: Job) -> BoxFuture<'_, Result<Answer>> {
+        self.run_in(&self.app.work, access, job)
     }
 
     fn as_cluster(&self) -> Option<&dyn Cluster> {

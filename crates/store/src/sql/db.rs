@@ -2,19 +2,43 @@
 //!
 //! Statements are in the SQL that both understand. `@` marks the name of a table, and `?` or `?1` a parameter.
 
+use std::any::Any;
+
 use bytes::Bytes;
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use jiff::Timestamp;
 
 use crate::{Cluster, Error, InstanceId, Result, SourceId};
 
+/// Jobs have one type, since a thread's machinery compiled for each would be megabytes of code.
+pub type Job = Box<dyn FnOnce(&dyn Db) -> Result<Answer> + Send>;
+pub type Answer = Box<dyn Any + Send>;
+
+/// Has `run` do a job of any result.
+pub fn as_job<'a, T: Send + 'static>(
+    job: impl FnOnce(&dyn Db) -> Result<T> + Send + 'static,
+    run: impl FnOnce(Job) -> BoxFuture<'a, Result<Answer>>,
+) -> impl Future<Output = Result<T>> + Send {
+    run(Box::new(|db| Ok(Box::new(job(db)?)))).map(|answer| match answer?.downcast() {
+        Ok(answer) => Ok(*answer),
+        Err(_) => unreachable!("the answer is that of the job"),
+    })
+}
+
 /// A database that holds one app's tables.
 pub trait Backend: Send + Sync + 'static {
     /// Runs `job` on a thread that may block. A write is one transaction.
+    fn run(&self, access: Access, job: Job) -> BoxFuture<'_, Result<Answer>>;
+
+    /// The same, for a job of any result.
     fn transact<T: Send + 'static>(
         &self,
         access: Access,
         job: impl FnOnce(&dyn Db) -> Result<T> + Send + 'static,
-    ) -> impl Future<Output = Result<T>> + Send;
+    ) -> impl Future<Output = Result<T>> + Send {
+        as_job(job, move |job| self.run(access, job))
+    }
 
     fn as_cluster(&self) -> Option<&dyn Cluster> {
         None

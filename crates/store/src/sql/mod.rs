@@ -19,7 +19,7 @@ use plimsoll_value::ByteStream;
 
 pub(crate) use self::batch::shares;
 use self::db::Access::*;
-pub(crate) use self::db::{Access, Backend, Db, Lock, Node, Param, Row, Visit, params};
+pub(crate) use self::db::{Access, Answer, Backend, Db, Job, Lock, Node, Param, Row, Visit, as_job, params};
 use crate::*;
 
 #[async_trait]

@@ -6,12 +6,13 @@ mod file;
 use std::path::Path;
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::Mutex;
 
 pub use self::file::{FORMAT_VERSION, RunLock};
-use crate::sql::{Access, Backend, Db};
-use crate::{Error, Result};
+use crate::sql::{Access, Answer, Backend, Db, Job};
+use crate::{Error, Result, Store};
 
 /// When a fault hook is called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,13 +83,18 @@ fn transact<T>(
 }
 
 impl Backend for SqliteStore {
-    async fn transact<T: Send + 'static>(
-        &self,
-        access: Access,
-        job: impl FnOnce(&dyn Db) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let (mut connection, hook) = (self.connection.clone().lock_owned().await, self.fault_hook.clone());
-        let task = tokio::task::spawn_blocking(move || transact(&mut connection, access, hook, job));
-        task.await.map_err(|error| Error::Unavailable(error.to_string()))?
+    fn run(&self, access: Access, job: Job) -> BoxFuture<'_, Result<Answer>> {
+        Box::pin(async move {
+            let (mut connection, hook) = (self.connection.clone().lock_owned().await, self.fault_hook.clone());
+            let task = tokio::task::spawn_blocking(move || transact(&mut connection, access, hook, job));
+            task.await.map_err(|error| Error::Unavailable(error.to_string()))?
+        })
+    }
+}
+
+/// A cast elsewhere would compile every operation again, in that crate.
+impl From<SqliteStore> for Arc<dyn Store> {
+    fn from(store: SqliteStore) -> Self {
+        Arc::new(store)
     }
 }

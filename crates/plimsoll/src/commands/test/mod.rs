@@ -99,7 +99,7 @@ impl Tester<'_> {
 
     async fn run_file(&mut self, file: &Path, name: &str) -> Result<()> {
         for parameterization in 0.. {
-            let stage = Stage { file, parameterization, store: Arc::new(SqliteStore::in_memory()?), session: None };
+            let stage = Stage { file, parameterization, store: SqliteStore::in_memory()?.into(), session: None };
             let app = self.load(&stage, &[])?;
             let names = app.suite.as_ref().map(|suite| suite.parameterizations.clone()).unwrap_or_default();
             let name = names.get(parameterization).map_or_else(|| name.into(), |own| format!("{name}[{own}]"));
