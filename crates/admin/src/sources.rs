@@ -151,7 +151,7 @@ impl Admin {
 pub fn first_poll(polling: &Polling) -> String {
     match &polling.start {
         Start::Beginning => "delivers all that the source holds".into(),
-        Start::Now => "skips all that the source holds by then, delivered or not, since it starts at `now`".into(),
+        Start::Now => "skips all that the source holds by then, delivered or not, since it is set to start now".into(),
         Start::At(value) => format!("delivers all from {value} on"),
     }
 }

@@ -22,7 +22,7 @@ export function parkedLink(flow, amount) {
 
 /** Tells "nothing new" from "did not run". */
 export function lastRun(flow, now) {
-  if (!flow.lastAttempt) return h("span.muted", "has not run");
+  if (!flow.lastAttempt) return h("span.muted", flow.kind === "queue" ? "–" : "has not run");
   const isAfter = (a, b) => !b || new Date(a) > new Date(b);
   let outcome = flow.kind === "polling" && (isAfter(flow.lastSuccess, flow.lastFound) ? "nothing new" : "found items");
   if (flow.health === "failing" && isAfter(flow.lastAttempt, flow.lastSuccess)) outcome = "failed";
