@@ -87,5 +87,5 @@ fn content_type(media_type: &MediaType) -> Option<String> {
         None => media_type.essence().starts_with("text/"),
     };
     let charset = if is_text && media_type.parameter("charset").is_none() { "; charset=UTF-8" } else { "" };
-    Some(format!("{media_type}{charset}"))
+    Some(format!("{}{charset}", media_type.shown()))
 }

@@ -44,7 +44,7 @@ impl ParkedItem {
         ];
         let input = [
             ("payload", self.shown_payload()),
-            ("mediaType", text(&self.payload.media_type().to_string())),
+            ("mediaType", text(&self.payload.media_type().shown().to_string())),
             ("size", self.size.into()),
             ("attributes", self.attributes.clone()),
         ];

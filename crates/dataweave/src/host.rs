@@ -8,7 +8,7 @@ use plimsoll_value::{Bytes, Object, Payload, Text, TimeZone, Value};
 
 /// The source of the modules that a script imports.
 pub trait Modules {
-    /// The text of a module such as `a/b/Lib.dwl`, if there is one.
+    /// The text of a module such as `a/b/Lib.dwl`, or of a flat file schema, if there is one.
     fn source(&self, path: &str) -> Option<String>;
 
     /// Whether the app has a global MEL function of this name, which a 1.0 script reaches through [`Host::call`].

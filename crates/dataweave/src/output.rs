@@ -3,51 +3,44 @@
 use std::borrow::Cow;
 use std::io;
 
-use plimsoll_formats::{Format, Writer};
+use plimsoll_formats::{Format, Writer, schema_path};
 use plimsoll_value::{ByteSpool, MediaType, Payload, Value};
 
 use crate::coerce::to_text;
 use crate::error::{At, Fault, Result, Span};
 use crate::program::{FunctionId, Program};
-use crate::runtime::{Context, Lazy};
+use crate::runtime::{Context, Lazy, with_its_schema};
 
 /// An `output` directive.
 pub(crate) struct Output {
     pub media_type: MediaType,
     /// The media type that the result goes by, if `with` names another format to write it.
     pub label: Option<MediaType>,
-    /// The writer, or else the function that gives its properties.
-    writer: Result<Writer, FunctionId>,
+    /// `None` if it is made at each run.
+    writer: Option<Writer>,
+    /// The function that gives the writer's properties, unless they are constants.
+    properties: Option<FunctionId>,
     span: Span,
 }
 
 impl Output {
-    pub fn new(
-        media_type: MediaType,
-        label: Option<MediaType>,
-        properties: Result<Value, FunctionId>,
-        program: &Program,
-        span: Span,
-    ) -> Result<Output> {
-        let (media_type, writer) = match properties {
-            Err(function) => (media_type, Err(function)),
-            Ok(properties) => {
-                let media_type = with_properties(&media_type, &properties)?;
-                let writer = writer(&media_type, program)?;
-                (media_type, Ok(writer))
-            }
-        };
-        Ok(Output { media_type, label, writer, span })
+    /// The media type has all the properties.
+    pub fn fixed(media_type: MediaType, label: Option<MediaType>, program: &Program, span: Span) -> Result<Output> {
+        let writer = schema_path(&media_type).is_none().then(|| writer(&media_type, program)).transpose()?;
+        Ok(Output { media_type, label, writer, properties: None, span })
+    }
+
+    pub fn computed(media_type: MediaType, label: Option<MediaType>, properties: FunctionId, span: Span) -> Output {
+        Output { media_type, label, writer: None, properties: Some(properties), span }
     }
 
     pub fn writer(&self, cx: &mut Context) -> Result<Cow<'_, Writer>> {
-        match &self.writer {
-            Ok(writer) => Ok(Cow::Borrowed(writer)),
-            Err(function) => {
-                let media_type = with_properties(&self.media_type, &cx.run(*function)?);
-                media_type.and_then(|it| writer(&it, cx.program)).map(Cow::Owned).at(self.span)
-            }
+        if let Some(writer) = &self.writer {
+            return Ok(Cow::Borrowed(writer));
         }
+        let properties = self.properties.map(|function| cx.run(function)).transpose()?.unwrap_or_default();
+        let media_type = with_properties(&self.media_type, &properties).and_then(|it| with_its_schema(cx, it));
+        media_type.and_then(|it| writer(&it, cx.program)).map(Cow::Owned).at(self.span)
     }
 
     pub fn to_payload(&self, cx: &mut Context, value: Value) -> Result<Payload> {

@@ -39,6 +39,8 @@ pub(crate) struct Program {
     /// The app's modules that it uses, for the places of errors. A span's source counts them from 1.
     pub modules: Vec<Source>,
     pub may_block: bool,
+    /// The flat file schemas that its header names, and that were not found.
+    pub missing_schemas: Vec<(String, Span)>,
     /// Keeps alive the aliases that recursive types refer back to.
     pub aliases: Vec<Arc<Alias>>,
 }

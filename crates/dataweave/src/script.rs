@@ -91,6 +91,11 @@ impl Script {
         self.program.output.as_ref().map(|output| output.label.as_ref().unwrap_or(&output.media_type))
     }
 
+    /// The flat file schemas that its header names and [`Modules`] lacks, each with its place. Using one is an error.
+    pub fn missing_schemas(&self) -> impl Iterator<Item = (&str, std::ops::Range<usize>)> {
+        self.program.missing_schemas.iter().map(|(path, span)| (path.as_str(), span.range()))
+    }
+
     /// Whether the script reads the input in this slot.
     pub fn reads(&self, slot: usize) -> bool {
         self.program.inputs_read.contains(&slot)

@@ -66,6 +66,11 @@ impl Error {
         Self(Box::new(Cause::Unwritable(message.into())))
     }
 
+    /// Puts the place in a value before the reason that it can't be written.
+    pub(crate) fn within(self, place: impl fmt::Display) -> Self {
+        if self.kind() == ErrorKind::Unwritable { Self::unwritable(format!("{place}: {self}")) } else { self }
+    }
+
     /// The broad cause.
     pub fn kind(&self) -> ErrorKind {
         match *self.0 {

@@ -31,6 +31,8 @@ pub enum Format {
     Properties,
     /// An `.xlsx` workbook.
     Excel,
+    /// Fixed-width records.
+    FlatFile,
     /// DataWeave's own literals.
     DataWeave,
 }
@@ -75,6 +77,7 @@ impl Format {
             ("multipart", _) => Self::Multipart,
             (_, "x-java-properties" | "properties") => Self::Properties,
             ("application", "xlsx" | "vnd.openxmlformats-officedocument.spreadsheetml.sheet") => Self::Excel,
+            (_, "flatfile") => Self::FlatFile,
             (_, "dw") => Self::DataWeave,
             (_, subtype) if subtype.ends_with("+json") => Self::Json,
             (_, subtype) if subtype.ends_with("+xml") => Self::Xml,
@@ -97,6 +100,7 @@ impl Format {
             "multipart" => MediaType::MULTIPART,
             "properties" => MediaType::PROPERTIES,
             "excel" | "xlsx" => MediaType::EXCEL,
+            "flatfile" => MediaType::FLAT_FILE,
             "dw" => MediaType::DATAWEAVE,
             _ => return None,
         })
@@ -117,6 +121,7 @@ impl Format {
             Self::Multipart => "multipart",
             Self::Properties => "properties",
             Self::Excel => "Excel",
+            Self::FlatFile => "flat file",
             Self::DataWeave => "DataWeave",
         }
     }
@@ -169,6 +174,21 @@ impl Format {
                         text("tableLimit"),
                         text("tableOffset"),
                         flag("zipBombCheck"),
+                    ]
+                }
+            }
+            Self::FlatFile => {
+                const {
+                    &[
+                        flag("enforceRequires"),
+                        text("missingValues"),
+                        text("recordParsing"),
+                        flag("retainEmptyStringFieldsOnParsing"),
+                        text("schemaPath"),
+                        text("schemaText"),
+                        text("segmentIdent"),
+                        text("structureIdent"),
+                        flag("useMissCharAsDefaultForFill"),
                     ]
                 }
             }
@@ -225,6 +245,22 @@ impl Format {
             Self::Multipart => const { &[text("boundary")] },
             Self::Excel => {
                 const { &[flag("header"), flag("ignoreEmptyLine"), text("tableOffset"), flag("zipBombCheck")] }
+            }
+            Self::FlatFile => {
+                const {
+                    &[
+                        ENCODING,
+                        flag("enforceRequires"),
+                        text("missingValues"),
+                        text("recordTerminator"),
+                        text("schemaPath"),
+                        text("schemaText"),
+                        text("segmentIdent"),
+                        text("structureIdent"),
+                        flag("trimValues"),
+                        flag("useMissCharAsDefaultForFill"),
+                    ]
+                }
             }
             Self::DataWeave => {
                 const { &[flag("ignoreSchema"), text("indent"), number("maxCollectionSize"), flag("onlyData")] }

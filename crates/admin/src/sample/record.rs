@@ -28,7 +28,7 @@ impl Record {
         let (payload, note) = beginning(&message.payload)
             .unwrap_or_else(|error| (Value::Null, Some(format!("the payload can't be read: {error}"))));
         let (attributes, media_type) =
-            (without_secrets(&value_or_text(&message.attributes)), message.payload.media_type().clone());
+            (without_secrets(&value_or_text(&message.attributes)), message.payload.media_type().shown());
         Self { payload, attributes, media_type, note }
     }
 }

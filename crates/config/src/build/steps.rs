@@ -210,17 +210,15 @@ impl Builder<'_, '_> {
 
     pub(super) fn output_type(&mut self, element: &Checked<'_>, media_type: &str, encoding: &str) -> OutputType {
         let written = |text: &&str| !text.trim().is_empty();
-        let readable = |media_type: MediaType| match formats::check_reader(&media_type) {
-            Ok(()) => Ok(media_type),
-            Err(error) => Err(error.to_string()),
-        };
         let mut output = OutputType::default();
-        if element.text(media_type).filter(written).is_some() {
-            let parse = |text: &str| text.parse::<MediaType>().map_err(|error| error.to_string()).and_then(readable);
-            output.media_type = self.parse(element, media_type, parse);
+        if let Some(text) = element.text(media_type).filter(written) {
+            let parsed = text.parse::<MediaType>().map_err(|error| error.to_string());
+            let readable = parsed.and_then(|parsed| self.checker.readable(parsed, element.span_of(media_type)));
+            output.media_type = self.parse(element, media_type, |_| readable);
         }
         if element.text(encoding).filter(written).is_some() {
-            let parse = |name: &str| readable(MediaType::TEXT.with_parameter("charset", name)).map(|_| name.into());
+            let check = |name: &str| formats::check_reader(&MediaType::TEXT.with_parameter("charset", name));
+            let parse = |name: &str| check(name).map(|()| name.into()).map_err(|error| error.to_string());
             output.encoding = self.parse(element, encoding, parse);
         }
         output

@@ -1,6 +1,7 @@
 //! Finding and compiling the `#[...]` in a value.
 
 use std::cell::RefCell;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use plimsoll_dataweave::{CompileOptions, Host, Modules, Script, expression_lengt
 use plimsoll_model::{Expression, Input, Located, LocatedScript, TemplatePart};
 use plimsoll_sdk::jiff::Timestamp;
 use plimsoll_sdk::value::{self, Object};
-use plimsoll_sdk::{Environment, Kind, Parameter, Payload, Value, formats};
+use plimsoll_sdk::{Environment, Kind, MediaType, Parameter, Payload, Value, formats};
 
 use super::{Checked, Checker, Health};
 use crate::catalog::Syntax;
@@ -152,8 +153,28 @@ impl Checker<'_> {
             }
             Health::Broken
         })?;
-        self.may_block |= script.may_block();
+        self.note_needs(&script, source);
         Ok(located(script, source, parameter.keeps_documents))
+    }
+
+    pub(super) fn note_needs(&mut self, script: &Script, source: &Text) {
+        self.may_block |= script.may_block();
+        for (path, place) in script.missing_schemas() {
+            self.resource_named(path, &source.span_of(place));
+        }
+    }
+
+    /// A media type whose reader will take it, with the text of the flat file schema that it names.
+    pub fn readable(&mut self, media_type: MediaType, span: &Span) -> Result<MediaType, String> {
+        let Some(path) = formats::schema_path(&media_type) else {
+            return formats::check_reader(&media_type).map(|()| media_type).map_err(|error| error.to_string());
+        };
+        let read = |file: PathBuf| read_bytes(&file).map_err(|problem| format!("{} {problem}", file.display()));
+        let schema = self.resource_named(path, span).map(read).transpose()?;
+        let schema = schema.as_ref().map(|bytes| UTF_8.decode(bytes).0);
+        let flat = formats::with_schema(&media_type, schema.as_deref(), self.catalog.is_mule_3());
+        // One that is missing has been reported.
+        if schema.is_some() { self.readable(flat, span) } else { Ok(flat) }
     }
 
     /// Evaluates a value that is fixed when the app loads.
@@ -233,7 +254,7 @@ pub(super) fn located<S>(script: S, source: &Text, keeps_documents: bool) -> Arc
     Arc::new(Located { script, source: source.as_str().into(), place, anchors, keeps_documents })
 }
 
-/// The `.dwl` modules among the app's resources.
+/// The `.dwl` modules and flat file schemas among the app's resources.
 pub(super) struct Resources<'a>(pub &'a Environment);
 
 impl Modules for Resources<'_> {

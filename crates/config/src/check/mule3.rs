@@ -129,7 +129,7 @@ impl Checker<'_> {
         let options = CompileOptions { inputs: &Mule3Input::NAMES, modules: &Resources(&self.environment) };
         match Weave::compile_v1(source.as_str(), &options) {
             Ok(script) => {
-                self.may_block |= script.may_block();
+                self.note_needs(&script, source);
                 return Some(Expression::Script(located(script, source, false)));
             }
             Err(errors) => {

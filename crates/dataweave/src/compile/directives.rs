@@ -1,10 +1,12 @@
 //! The `input` and `output` directives.
 
-use plimsoll_formats::Format;
-use plimsoll_value::{Keys, MediaType, Namespace};
+use plimsoll_formats::{Format, schema_path, with_schema};
+use plimsoll_value::{Keys, MediaType, Namespace, Value};
 
 use super::Compiler;
 use super::containers::record;
+use crate::dialect::Dialect;
+use crate::error::{Result, Span};
 use crate::output::{Output, with_properties};
 use crate::program::Node;
 use crate::syntax::ast::{self, Declaration, DeclarationKind, Name};
@@ -32,9 +34,11 @@ impl Compiler<'_> {
         let Some(properties) = self.constant_or_function(|compiler| compiler.properties(format)).ok() else {
             return drop(self.error(span, "the properties of an input must be constants"));
         };
-        let checked = with_properties(&media_type, &properties)
-            .map_err(|fault| fault.message.clone())
-            .and_then(|it| plimsoll_formats::check_reader(&it).map(|()| it).map_err(|error| error.to_string()));
+        let checked = self.configured(&media_type, &properties, span).map_err(|fault| fault.message.clone());
+        let checked = checked.and_then(|it| match plimsoll_formats::check_reader(&it) {
+            Err(error) if schema_path(&it).is_none() => Err(error.to_string()),
+            _ => Ok(it),
+        });
         match (checked, self.options.inputs.iter().position(|input| *input == name.text)) {
             (Err(message), _) => drop(self.error(span, message)),
             (Ok(media_type), slot) => self.program.input_types.extend(slot.map(|slot| (slot, media_type))),
@@ -49,10 +53,29 @@ impl Compiler<'_> {
         let Some(media_type) = self.data_format(format) else { return };
         let label = format.with.as_ref().and_then(|_| self.media_type(&format.name));
         let properties = self.constant_or_function(|compiler| compiler.properties(format));
-        match Output::new(media_type, label, properties, &self.program, span) {
+        let output = match properties {
+            Ok(properties) => self.configured(&media_type, &properties, span).and_then(|configured| {
+                // A flat file that is asked for as `text/plain` goes by that name.
+                let label = label.or_else(|| (configured.essence() != media_type.essence()).then_some(media_type));
+                Output::fixed(configured, label, &self.program, span)
+            }),
+            Err(function) => Ok(Output::computed(media_type, label, function, span)),
+        };
+        match output {
             Ok(output) => self.program.output = Some(output),
             Err(fault) => drop(self.error(span, &fault.message)),
         }
+    }
+
+    /// The media type with a directive's properties, and with the flat file schema that they name.
+    fn configured(&mut self, media_type: &MediaType, properties: &Value, span: Span) -> Result<MediaType> {
+        let media_type = with_properties(media_type, properties)?;
+        let Some(path) = schema_path(&media_type) else { return Ok(media_type) };
+        let schema = self.options.modules.source(path);
+        if schema.is_none() {
+            self.program.missing_schemas.push((path.into(), span));
+        }
+        Ok(with_schema(&media_type, schema.as_deref(), self.program.dialect == Dialect::V1))
     }
 
     fn properties(&mut self, format: &ast::Format) -> Node {

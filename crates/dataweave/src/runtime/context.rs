@@ -47,8 +47,10 @@ impl<'a> Context<'a> {
         let retyped = program.input_types.iter().filter_map(|(slot, declared)| {
             let payload = inputs.input(*slot)?;
             let own = Format::of(payload.media_type());
-            let is_v1_text = program.dialect == Dialect::V1 && own == Some(Format::Text);
-            let applies = matches!(own, None | Some(Format::Binary)) || own == Format::of(declared) || is_v1_text;
+            let takes_text = program.dialect == Dialect::V1 || Format::of(declared) == Some(Format::FlatFile);
+            let applies = matches!(own, None | Some(Format::Binary))
+                || own == Format::of(declared)
+                || (takes_text && own == Some(Format::Text));
             let properties = payload.media_type().parameters();
             let media_type = properties.fold(declared.clone(), |all, (name, value)| all.with_parameter(name, value));
             applies.then(|| (*slot, payload.clone().with_media_type(media_type)))
@@ -97,7 +99,10 @@ impl<'a> Context<'a> {
         let media_type = payload.media_type();
         if self.input_format.is_none()
             && *media_type != MediaType::JAVA
-            && !matches!(Format::of(media_type), None | Some(Format::Java | Format::Text | Format::Binary))
+            && !matches!(
+                Format::of(media_type),
+                None | Some(Format::Java | Format::Text | Format::Binary | Format::FlatFile)
+            )
         {
             self.input_format = Some(media_type.clone());
         }

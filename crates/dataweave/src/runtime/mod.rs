@@ -15,7 +15,7 @@ mod values;
 pub(crate) use args::{Args, Values, truncated};
 pub(crate) use callback::{Callback, Captures, function_value};
 pub(crate) use context::Context;
-pub(crate) use documents::{metadata, read};
+pub(crate) use documents::{metadata, read, with_its_schema};
 pub(crate) use items::Items;
 pub(crate) use lazy::{Lazy, LongObject};
 pub(crate) use types::{

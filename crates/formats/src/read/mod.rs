@@ -11,7 +11,7 @@ pub(crate) use objects::Objects;
 
 use crate::error::{Error, Result};
 use crate::options::{self, Options};
-use crate::{Charset, Format, csv, excel, json, multipart, properties, url_encoded, xml, yaml};
+use crate::{Charset, Format, csv, excel, flat, json, multipart, properties, url_encoded, xml, yaml};
 
 /// The deepest nesting that a reader accepts.
 pub const MAX_DEPTH: usize = 512;
@@ -112,6 +112,7 @@ impl<'a> Document<'a> {
             Format::Multipart => multipart::read(self),
             Format::Properties => properties::read(self.text()?.read_all()?),
             Format::Excel => excel::read(self),
+            Format::FlatFile => flat::read(self),
             Format::DataWeave => Err(Error::setting("`application/dw` text is a script; evaluate it with `read`")),
         }
     }
@@ -142,13 +143,14 @@ pub fn records(payload: &Payload) -> Result<Option<Records>> {
     }
     let document = Document::open(payload)?;
     match document.format {
-        Format::Json | Format::Ndjson | Format::Csv if document.stream.len() <= SMALL => {
+        Format::Json | Format::Ndjson | Format::Csv | Format::FlatFile if document.stream.len() <= SMALL => {
             Ok(Records::of(&read(payload)?))
         }
         Format::Yaml => Ok(Records::of(&read(payload)?)),
         Format::Ndjson => json::lines(&document).map(Some),
         Format::Json => json::records_at(&document, &[]),
         Format::Csv => csv::records(&document).map(Some),
+        Format::FlatFile => flat::records(&document),
         _ => Ok(None),
     }
 }
@@ -177,13 +179,17 @@ pub fn records_at(payload: &Payload, path: &[&str], repeated: bool) -> Result<Op
 /// Checks the character set and reader properties of a media type, so that a mistake shows at load.
 pub fn check_reader(media_type: &MediaType) -> Result<()> {
     Charset::of(media_type)?;
-    Format::of(media_type).map_or(Ok(()), |format| Options::for_reader(format, media_type).map(drop))
+    let Some(format) = Format::of(media_type) else { return Ok(()) };
+    let options = Options::for_reader(format, media_type)?;
+    if format == Format::FlatFile { flat::check(options) } else { Ok(()) }
 }
 
 /// A media type from another system without the parameters that its reader would refuse, such as
 /// `odata.metadata` or RFC 4180's `header=present`.
 pub fn foreign_media_type(media_type: &MediaType) -> MediaType {
-    let known = Format::of(media_type).map_or(&[][..], Format::reader_properties);
+    // A flat file's schema is the app's to choose.
+    let format = Format::of(media_type).filter(|format| *format != Format::FlatFile);
+    let known = format.map_or(&[][..], Format::reader_properties);
     options::only(known, media_type)
 }
 

@@ -9,6 +9,7 @@ use crate::csv::{CsvWriter, Table};
 use crate::dataweave::LiteralWriter;
 use crate::error::{Error, Result};
 use crate::excel::ExcelWriter;
+use crate::flat::FlatWriter;
 use crate::java::JavaWriter;
 use crate::json::JsonWriter;
 use crate::options::Options;
@@ -17,7 +18,18 @@ use crate::yaml::YamlWriter;
 use crate::{Charset, Format, multipart, properties, url_encoded};
 
 /// The writer properties that a reader of the result needs too.
-const SHARED_WITH_READER: [&str; 6] = ["separator", "quote", "escape", "header", "boundary", "tableOffset"];
+const SHARED_WITH_READER: [&str; 10] = [
+    "separator",
+    "quote",
+    "escape",
+    "header",
+    "boundary",
+    "tableOffset",
+    "schemaPath",
+    "schemaText",
+    "segmentIdent",
+    "structureIdent",
+];
 
 /// Writes values in one format with one set of properties.
 #[derive(Clone)]
@@ -42,6 +54,7 @@ enum Kind {
     Multipart { boundary: String },
     Properties,
     Excel(ExcelWriter),
+    FlatFile(FlatWriter),
     DataWeave(LiteralWriter),
 }
 
@@ -76,6 +89,12 @@ impl Writer {
             }
             Format::Properties => Kind::Properties,
             Format::Excel => Kind::Excel(ExcelWriter::new(options)?),
+            Format::FlatFile => {
+                if options.text("recordTerminator").is_some_and(|it| it.eq_ignore_ascii_case("none")) {
+                    result = result.with_parameter("recordParsing", "noTerminator");
+                }
+                Kind::FlatFile(FlatWriter::new(options)?)
+            }
             Format::DataWeave => Kind::DataWeave(LiteralWriter::new(options)),
         };
         Ok(Self { media_type: result, charset, kind, namespaces: Vec::new() })
@@ -170,6 +189,7 @@ impl Writer {
             Kind::Multipart { boundary } => multipart::write(value, boundary, out),
             Kind::Properties => properties::write(Fields::of(value, "properties, which need an object")?, out),
             Kind::Excel(excel) => excel.write(value, out),
+            Kind::FlatFile(flat) => flat.write(value, out),
             Kind::DataWeave(literal) => literal.write(value, &self.namespaces, out),
         }
     }

@@ -5,7 +5,7 @@ mod writer;
 
 use plimsoll_value::{BigInt, Number, Value};
 
-pub(crate) use reader::read;
+pub(crate) use reader::{read, read_as_texts};
 pub(crate) use writer::YamlWriter;
 
 /// What a scalar without quotes stands for, unless it is a string.

@@ -16,16 +16,25 @@ const MAX_EXPANDED: usize = 16 << 20;
 
 /// One document as itself, several as an array, and none as null.
 pub(crate) fn read(document: &Document) -> Result<Value> {
-    let mut input = document.text()?;
+    parse(document.text()?.read_all()?, document.payload, document.options.count("maxEntityCount").unwrap_or(1), true)
+}
+
+/// Settings whose scalars all stay text, so that `01` is not `1`.
+pub(crate) fn read_as_texts(text: &str) -> Result<Value> {
+    parse(text.trim_start_matches('\u{feff}'), &Payload::default(), usize::MAX, false)
+}
+
+fn parse(text: &str, payload: &Payload, aliases_left: usize, has_types: bool) -> Result<Value> {
     // The parser takes in a whole `[...]` before it gives its first event, so only the end of its input can stop it.
     let memory = Gauge::default();
     let mut reader = Reader {
-        events: Parser::new_from_iter(input.read_all()?.chars().take_while(move |_| memory.check().is_ok())),
-        payload: document.payload,
+        events: Parser::new_from_iter(text.chars().take_while(move |_| memory.check().is_ok())),
+        payload,
+        has_types,
         at: Marker::default(),
         objects: Objects::default(),
         anchors: HashMap::new(),
-        aliases_left: document.options.count("maxEntityCount").unwrap_or(1),
+        aliases_left,
         size: 0,
         expanded: 0,
         memory,
@@ -44,6 +53,7 @@ pub(crate) fn read(document: &Document) -> Result<Value> {
 struct Reader<'a, C: Iterator<Item = char>> {
     events: Parser<'a, BufferedInput<C>>,
     payload: &'a Payload,
+    has_types: bool,
     at: Marker,
     objects: Objects,
     /// Values and their sizes.
@@ -76,10 +86,11 @@ impl<'a, C: Iterator<Item = char> + 'a> Reader<'a, C> {
         let (value, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
                 self.size += text.len();
-                let is_typed = match tag.filter(|tag| tag.is_yaml_core_schema()) {
-                    Some(tag) => matches!(tag.suffix.as_str(), "null" | "bool" | "int" | "float"),
-                    None => style == ScalarStyle::Plain,
-                };
+                let is_typed = self.has_types
+                    && match tag.filter(|tag| tag.is_yaml_core_schema()) {
+                        Some(tag) => matches!(tag.suffix.as_str(), "null" | "bool" | "int" | "float"),
+                        None => style == ScalarStyle::Plain,
+                    };
                 (is_typed.then(|| super::typed(&text)).flatten().unwrap_or_else(|| Text::from(text).into()), anchor)
             }
             Event::Alias(anchor) => return self.alias(anchor, depth),

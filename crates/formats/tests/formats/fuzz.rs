@@ -7,6 +7,7 @@ use plimsoll_value::Value;
 use zip::CompressionMethod;
 
 use crate::excel::{CELLS, workbook};
+use crate::flat::{DAY, DELIVERIES, Flat};
 use crate::support::{CSV, EXCEL, FORM, JSON, Kind, MULTIPART, NDJSON, PROPERTIES, XML, YAML, shown};
 
 /// How much of a document a reader decodes at a time.
@@ -118,5 +119,20 @@ fn excel() {
     fuzz_whole(kind, &workbook(CELLS, CompressionMethod::Deflated));
     fuzz(CELLS.as_bytes(), |rows, _| {
         read_and_write(kind, &workbook(&String::from_utf8_lossy(rows), CompressionMethod::Stored));
+    });
+}
+
+#[test]
+fn flat_files_and_their_schemas() {
+    let round_trip =
+        |flat: Flat, document: &[u8]| drop(flat.kind().try_read(document).map(|it| flat.kind().try_write(&it)));
+    for properties in ["", "useMissCharAsDefaultForFill=true; missingValues=none"] {
+        fuzz(DAY.as_bytes(), |document, _| round_trip(Flat::new(DELIVERIES, properties), document));
+    }
+    for properties in ["recordParsing=lenient", "recordParsing=noTerminator"] {
+        fuzz(DAY.as_bytes(), |document, _| drop(Flat::new(DELIVERIES, properties).kind().try_read(document)));
+    }
+    fuzz(DELIVERIES.as_bytes(), |schema, _| {
+        round_trip(Flat::new(&String::from_utf8_lossy(schema).replace(['"', '\\'], ""), ""), DAY.as_bytes());
     });
 }

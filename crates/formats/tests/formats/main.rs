@@ -5,6 +5,7 @@
 mod charsets;
 mod csv;
 mod excel;
+mod flat;
 mod forms;
 mod fuzz;
 mod json;

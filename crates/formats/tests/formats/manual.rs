@@ -7,7 +7,7 @@ const MANUAL: &str = include_str!("../../../../docs/formats.md");
 #[test]
 fn every_property_is_described_under_its_format() {
     let (general, by_format) = MANUAL.split_once("\n## Properties").unwrap();
-    for id in "json ndjson csv xml yaml excel urlencoded multipart properties java text binary dw".split(' ') {
+    for id in "json ndjson csv xml yaml excel urlencoded multipart properties java text binary dw flatfile".split(' ') {
         let format = Format::media_type_named(id).as_ref().and_then(Format::of).unwrap();
         let heading = |section: &&str| section.lines().next().unwrap().contains(format.name());
         let section = by_format.split("\n### ").skip(1).find(heading).unwrap();

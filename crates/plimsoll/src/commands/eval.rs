@@ -58,6 +58,11 @@ fn open_inputs(eval: &Eval) -> Result<Vec<Payload>> {
         let media_type = given
             .or_else(|| MediaType::for_extension(path.extension()?.to_str()?))
             .ok_or_else(|| format!("the name of {} does not show its type; add --mime {name}=TYPE", path.display()))?;
+        let read = |schema| fs::read_to_string(schema).map_err(|error| unreadable(Path::new(schema), &error));
+        let media_type = match formats::schema_path(&media_type).map(read).transpose()? {
+            Some(schema) => formats::with_schema(&media_type, Some(&schema), false),
+            None => media_type,
+        };
         formats::check_reader(&media_type).map_err(|error| format!("--mime {name}: {error}"))?;
         Ok(Payload::stream(content(path).map_err(|error| unreadable(path, &error))?, media_type))
     };

@@ -53,6 +53,7 @@ common_types! {
     MULTIPART = "multipart/form-data", "multipart";
     PROPERTIES = "text/x-java-properties", "properties";
     EXCEL = "application/xlsx", "xlsx";
+    FLAT_FILE = "application/flatfile";
     DATAWEAVE = "application/dw", "dwl", "dw";
     HTML = "text/html", "html", "htm";
     ANY = "*/*";
@@ -103,6 +104,12 @@ impl MediaType {
         let mut parameters = self.parameter_list().to_vec();
         set(&mut parameters, name, value.into());
         Self::from_parts(self.essence(), parameters)
+    }
+
+    /// This type as people and other systems get to see it: without the text of a flat file's schema.
+    #[must_use]
+    pub fn shown(&self) -> Self {
+        self.retain_parameters(|name| !name.eq_ignore_ascii_case("schemaText"))
     }
 
     /// This type with only the parameters whose names pass the test.

@@ -2,7 +2,7 @@
 
 use plimsoll_model::mule3::{Destination, Weave};
 use plimsoll_model::{Expression, OutputType};
-use plimsoll_sdk::formats;
+use plimsoll_sdk::MediaType;
 
 use super::steps::scope_of;
 use crate::build::Builder;
@@ -36,20 +36,16 @@ impl Builder<'_, '_> {
 
     fn reader(&mut self, input: &Checked<'_>) -> OutputType {
         let mut output = self.output_type(input, "mimeType", "");
-        for property in &input.children {
-            let Some((name, value)) = property.text("name").zip(property.text("value")) else { continue };
-            if name == "schemaPath" {
-                let message =
-                    "flat files with a schema are not supported; read the text, and cut its lines in the script";
-                self.checker.report.error(Code::Unsupported, &property.span, message);
-                break;
-            }
-            // Without a media type of its own, only CSV has properties that an app would set.
-            let media_type =
-                output.media_type.take().unwrap_or(plimsoll_sdk::MediaType::CSV).with_parameter(name, value);
-            if let Err(problem) = formats::check_reader(output.media_type.insert(media_type)) {
-                self.checker.report.error(Code::InvalidValue, &property.span, problem);
-            }
+        let properties = || input.children.iter().filter_map(|it| it.text("name").zip(it.text("value")));
+        let schema = input.children.iter().find(|property| property.text("name") == Some("schemaPath"));
+        let Some(property) = schema.or(input.children.first()) else { return output };
+        // Without a media type of its own, only these two have properties that an app would set.
+        let implied = if schema.is_some() { MediaType::FLAT_FILE } else { MediaType::CSV };
+        let media_type = output.media_type.take().unwrap_or(implied);
+        let media_type = properties().fold(media_type, |all, (name, value)| all.with_parameter(name, value));
+        match self.checker.readable(media_type, &property.span) {
+            Ok(media_type) => output.media_type = Some(media_type),
+            Err(problem) => self.checker.report.error(Code::InvalidValue, &input.span, problem),
         }
         output
     }

@@ -5,7 +5,7 @@ use plimsoll_value::{Bytes, MediaType, Object, Payload, Value};
 
 use crate::coerce::to_text;
 use crate::error::{ErrorKind, Fault, Result};
-use crate::runtime::{Args, Context, read as read_document};
+use crate::runtime::{Args, Context, read as read_document, with_its_schema};
 use crate::stdlib::{Function, native};
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -72,7 +72,7 @@ pub(in crate::stdlib) fn read_payload(payload: &Payload) -> Result {
 }
 
 fn read(cx: &mut Context, args: &mut Args) -> Result {
-    let media_type = args.prepared(1, |args| media_type(args.text(1)?, args.object(2)?))?;
+    let media_type = args.prepared(1, |args| with_its_schema(cx, media_type(args.text(1)?, args.object(2)?)?))?;
     let bytes = match args.get(0).as_bytes() {
         Some(bytes) => bytes.clone(),
         None => Charset::of(&media_type).map_err(unreadable)?.encode(args.text(0)?).into(),
@@ -81,7 +81,7 @@ fn read(cx: &mut Context, args: &mut Args) -> Result {
 }
 
 fn read_url(cx: &mut Context, args: &mut Args) -> Result {
-    let media_type = media_type(args.text(1)?, args.object(2)?)?;
+    let media_type = with_its_schema(cx, media_type(args.text(1)?, args.object(2)?)?)?;
     let url = args.text(0)?;
     let missing = |error| Fault::new(ErrorKind::Read, format_args!("cannot read `{url}`: {error}"));
     let bytes = cx.host().resource(url).map_err(missing)?;
@@ -94,9 +94,10 @@ fn parse(cx: &mut Context, bytes: Bytes, media_type: &MediaType) -> Result {
 }
 
 fn write(cx: &mut Context, args: &mut Args) -> Result {
-    let dialect = cx.program.dialect;
-    let output =
-        args.prepared(1, |args| Output::new(&dialect.for_writing(media_type(args.text(1)?, args.object(2)?)?)))?;
+    let output = args.prepared(1, |args| {
+        let media_type = with_its_schema(cx, media_type(args.text(1)?, args.object(2)?)?)?;
+        Output::new(&cx.program.dialect.for_writing(media_type))
+    })?;
     output.write(args.get(0))
 }
 

@@ -29,7 +29,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     },
 ];
 
-const NAMES: &str = "dw json xml csv binary text urlencoded multipart properties java ndjson yaml excel";
+const NAMES: &str = "dw json xml csv binary text urlencoded multipart properties java ndjson yaml excel flatfile";
 
 fn known() -> impl Iterator<Item = (&'static str, MediaType, Format)> {
     NAMES.split(' ').filter_map(|name| {
