@@ -25,7 +25,9 @@ impl Builder<'_, '_> {
                 let body = self.source(&mut flow, &checked.steps);
                 let body = self.lead_in(&mut flow, body);
                 flow.steps = self.steps(body);
+                let body = 0..self.outline.position().1;
                 flow.handler = self.handler_of(&mut checked);
+                self.outline.guard(body, &flow.handler, &checked.span);
             }
             "sub-flow" => flow.steps = self.steps(&checked.steps),
             _ => (flow.handler, flow.is_handler) = (self.handler(checked), true),

@@ -72,6 +72,11 @@ pub(crate) fn app(documents: &Documents, under_test: Option<&crate::UnderTest>, 
     let mut flows: Vec<_> =
         flows.into_iter().map(|(name, element, entry)| builder.flow(name, element, &entry.spec)).collect();
     lint::app(&flows, &builder.outline, builder.checker.report);
+    builder.checker.report.stored_keys = lint::StoredKeys::of(&builder.outline, &builder.checker.object_stores);
+    builder.checker.report.lacks_a_source = flows
+        .iter()
+        .zip(&builder.outline.flows)
+        .any(|(flow, written)| written.source.is_some() && flow.trigger.is_none());
     let queues = builder.finish_queues();
     builder.warn_of_types_never_raised();
     builder.refuse_unknown_settings();
@@ -185,7 +190,15 @@ impl<'b> Builder<'b, '_> {
             None if !self.all_names_known || self.checker.report.is_full() => return None,
             None => {
                 let candidates = self.names.iter().filter(|(_, named)| fits(named)).map(|(name, _)| name.as_str());
-                format!("no {} is named {}{}", wanted(), quote(name), did_you_mean(closest(name, candidates)))
+                let message =
+                    format!("no {} is named {}{}", wanted(), quote(name), did_you_mean(closest(name, candidates)));
+                // A domain holds no flows.
+                if self.checker.report.has(Code::MissingDomain) && !kinds.contains(&"flow") {
+                    let message = format!("{message}; it may be in the missing domain");
+                    self.checker.report.needed_to_run(Code::UnknownReference, span, message);
+                    return None;
+                }
+                message
             }
         };
         self.checker.report.error(Code::UnknownReference, span, message);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use plimsoll_model::{
-    Async, Cached, Clause, Foreach, Fork, ForkJoin, RoundRobin, Route, Step, StepKind, Transacted, Try, UntilSuccessful,
+    Async, Cached, Foreach, Fork, ForkJoin, RoundRobin, Route, Step, StepKind, Transacted, Try, UntilSuccessful,
 };
 use plimsoll_sdk::Settings;
 use plimsoll_sdk::runtime::{Builder as Build, Cache};
@@ -34,9 +34,7 @@ impl Builder<'_, '_> {
                 let steps = self.steps(&element.steps);
                 let body = first..self.outline.position().1;
                 let handler = self.handler_of(&mut element);
-                if handler.iter().any(|clause| matches!(clause, Clause::Own(own) if own.continues)) {
-                    self.outline.forgive(body, &element.span);
-                }
+                self.outline.guard(body, &handler, &element.span);
                 StepKind::Try(Try { steps, handler, transaction: transacted(&element) })
             }
             "until-successful" => StepKind::UntilSuccessful(UntilSuccessful {
@@ -45,7 +43,7 @@ impl Builder<'_, '_> {
                 pause: element.take_expression("millisBetweenRetries")?,
             }),
             "async" => StepKind::Async(Async {
-                steps: self.steps(&element.steps).into(),
+                steps: self.steps_within(Scope::Detached, &element.steps).into(),
                 max_concurrency: self.max_concurrency(&element)?,
             }),
             "scatter-gather" => {

@@ -9,6 +9,7 @@ use super::expression::Piece;
 use super::{Checker, Health};
 use crate::catalog::Syntax;
 use crate::properties::Substituted;
+use crate::properties::cipher::{ALGORITHMS, is_lacking};
 use crate::report::{Code, closest, did_you_mean, list, quote};
 use crate::source::Text;
 
@@ -90,8 +91,11 @@ impl Checker<'_> {
 
     /// Reports a property that was left blank for its user to fill in, where a blank can't be meant.
     fn waits_for_value(&mut self, parameter: &Parameter, written: &Text, text: &Text) -> bool {
-        let may_be_blank =
-            matches!(parameter.kind, Kind::Text | Kind::Path) && !matches!(parameter.name, "url" | "host");
+        let may_be_blank = match parameter.kind {
+            Kind::Text => !matches!(parameter.name, "url" | "host"),
+            Kind::Path => parameter.name != "path",
+            _ => false,
+        };
         let key = written.as_str().trim().strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
         let Some(key) = key.filter(|key| text.is_blank() && !may_be_blank && !key.contains('}')) else { return false };
         if self.report.is_new(Code::UndefinedProperty, key) {
@@ -118,6 +122,16 @@ impl Checker<'_> {
         };
         if parameter.secret {
             self.report.secrets.add_value(&fixed);
+        }
+        if matches!(parameter.kind, Kind::Choice(words) if words == ALGORITHMS) && is_lacking(&fixed) {
+            let message = format!(
+                "the cipher {} is not supported; encrypt the values anew with {}, or give them with `--properties`",
+                quote(&fixed),
+                list(ALGORITHMS.iter().copied())
+            );
+            self.report.error(Code::Unsupported, &value.span, message);
+            self.report.unsupported.insert(format!("cipher {fixed:.40}"));
+            return Err(Health::Broken);
         }
         let data = typed(parameter.kind, &fixed, syntax).map_err(|(wanted, suggestion)| {
             let found = if parameter.secret { String::new() } else { format!(", not {}", quote(&fixed)) };

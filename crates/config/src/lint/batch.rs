@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::run::Step;
-use super::watermark::mentions;
+use super::script::reads_variable;
 use super::{Note, Warn};
 use crate::report::Code;
 
@@ -12,11 +12,9 @@ pub(super) fn check(run: &[Step<'_>], warn: &mut Warn<'_>) {
     let mut own = HashSet::new();
     for step in run.iter().filter(|step| step.is_in_batch()) {
         for (name, value) in assignments(step.note) {
-            let reads_itself = mentions(value, name) || value.trim_start_matches(['#', '[', ' ']).starts_with(name);
-            if own.insert(name)
-                && !step.repeats_for_a_record()
-                && (value.is_empty() || reads_itself && value.contains('+'))
-            {
+            let adds_up = value.is_empty()
+                || reads_variable(value, name) && (["+", " - ", "<<"].iter().any(|sign| value.contains(sign)));
+            if own.insert(name) && !step.repeats_for_a_record() && adds_up {
                 let message = format!(
                     "each record has its own `{name:.100}`, so this adds up nothing, and on-complete sees the first value; \
                      read the counts in on-complete's payload, or collect in an aggregator"
@@ -32,11 +30,7 @@ fn assignments(step: &Note) -> Vec<(&str, &str)> {
     if matches!(step.element, "expression-component" | "scripting:component" | "scripting:transformer") {
         return step.texts().into_iter().flat_map(|script| script.split([';', '\n'])).filter_map(assignment).collect();
     }
-    let is_setter =
-        |note: &Note| note.element.ends_with("set-variable") || note.element.ends_with("set-session-variable");
-    let written =
-        step.find(&is_setter).map(|note| (note.text("variableName"), note.text("value").max(note.text("script"))));
-    written.into_iter().filter(|(name, value)| !name.is_empty() && !value.is_empty()).collect()
+    step.variables().into_iter().filter(|(name, value)| !name.is_empty() && !value.is_empty()).collect()
 }
 
 fn assignment(statement: &str) -> Option<(&str, &str)> {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use plimsoll_model::FlowId;
+use plimsoll_model::{Clause, Flow, FlowId};
 
 use crate::check::Checked;
 use crate::source::Span;
@@ -25,6 +25,18 @@ pub(crate) struct FlowOutline {
     pub watermark: Option<(Note, usize)>,
     /// In the order written, nested ones included.
     pub steps: Vec<Step>,
+    /// Inner ones first.
+    pub guards: Vec<Guard>,
+}
+
+/// An error handler, and the steps that it covers.
+pub(crate) struct Guard {
+    /// Of the `try` or the flow.
+    pub span: Span,
+    pub body: Range<usize>,
+    own_steps: Range<usize>,
+    continues: bool,
+    globals: Vec<FlowId>,
 }
 
 pub(crate) struct Step {
@@ -33,13 +45,13 @@ pub(crate) struct Step {
     /// Whether it changes something outside the app.
     pub has_effect: bool,
     pub calls: Option<FlowId>,
-    /// The innermost `try` around it that goes on after an error, and does nothing with what failed.
-    pub forgiven_at: Option<Span>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Scope {
     Loop,
+    /// An `async`, which nothing waits for.
+    Detached,
     /// A batch step, or its aggregator.
     Records,
     /// An error handler, whose steps are no part of a run that goes well.
@@ -68,7 +80,7 @@ impl Outline {
 
     pub fn add_step(&mut self, element: &Checked<'_>) {
         let (note, scopes) = (Note::of(element), self.scopes.clone());
-        let step = Step { note, scopes, has_effect: false, calls: None, forgiven_at: None };
+        let step = Step { note, scopes, has_effect: false, calls: None };
         if let Some(flow) = self.flows.last_mut() {
             flow.steps.push(step);
         }
@@ -81,17 +93,20 @@ impl Outline {
         }
     }
 
-    /// Notes a `try` that consumes errors. Its handler's steps are all that follow its `body`.
-    pub fn forgive(&mut self, body: Range<usize>, scope: &Span) {
-        let Some(flow) = self.flows.last_mut() else { return };
-        if flow.steps[body.end..]
-            .iter()
-            .all(|step| !step.has_effect && step.calls.is_none() && step.note.element != "raise-error")
-        {
-            for step in &mut flow.steps[body] {
-                step.forgiven_at.get_or_insert_with(|| scope.clone());
-            }
-        }
+    /// Notes a handler that was just built. Its steps are all that follow its `body`.
+    pub fn guard(&mut self, body: Range<usize>, handler: &[Clause], span: &Span) {
+        let Some(flow) = self.flows.last_mut().filter(|_| !handler.is_empty()) else { return };
+        let (own_steps, globals) = (body.end..flow.steps.len(), globals(handler).collect());
+        flow.guards.push(Guard { span: span.clone(), body, own_steps, continues: continues(handler), globals });
+    }
+
+    /// Whether a guard in this flow goes on after an error, and does nothing with what failed.
+    pub fn forgives(&self, flow: usize, guard: &Guard, flows: &[Flow]) -> bool {
+        let globals = || reached(guard.globals.iter().copied(), flows);
+        let global_steps = globals().flat_map(|id| &self.flows[id.0].steps);
+        let mut steps = self.flows[flow].steps[guard.own_steps.clone()].iter().chain(global_steps);
+        (guard.continues || globals().any(|id| continues(&flows[id.0].handler)))
+            && steps.all(|step| !step.has_effect && step.calls.is_none() && step.note.element != "raise-error")
     }
 
     pub fn last_step(&mut self) -> Option<&mut Step> {
@@ -102,6 +117,24 @@ impl Outline {
     pub fn position(&self) -> (usize, usize) {
         (self.flows.len(), self.flows.last().map_or(0, |flow| flow.steps.len()))
     }
+}
+
+fn continues(handler: &[Clause]) -> bool {
+    handler.iter().any(|clause| matches!(clause, Clause::Own(own) if own.continues))
+}
+
+fn globals(handler: &[Clause]) -> impl Iterator<Item = FlowId> {
+    handler.iter().filter_map(|clause| if let Clause::Global(id) = clause { Some(*id) } else { None })
+}
+
+/// These global handlers, and the global clauses that they name.
+fn reached(named: impl Iterator<Item = FlowId>, flows: &[Flow]) -> impl Iterator<Item = FlowId> {
+    named.flat_map(|id| globals(&flows[id.0].handler).chain([id]))
+}
+
+/// Whether a flow's handler can end an error well.
+pub(super) fn catches(flow: &Flow, flows: &[Flow]) -> bool {
+    continues(&flow.handler) || reached(globals(&flow.handler), flows).any(|id| continues(&flows[id.0].handler))
 }
 
 impl Note {
@@ -132,6 +165,22 @@ impl Note {
             _ => return None,
         };
         Some(self.find(&|note| !note.text(parameter).is_empty())?.text(parameter))
+    }
+
+    /// The flow and session variables that it sets, each with the script of its new value.
+    pub fn variables(&self) -> Vec<(&str, &str)> {
+        let is_setter = self.element.ends_with("set-variable") || self.element.ends_with("set-session-variable");
+        let own = is_setter.then(|| (self.text("variableName"), self.value()));
+        own.into_iter().chain(self.children.iter().flat_map(Self::variables)).collect()
+    }
+
+    /// The script of the payload that it sets.
+    pub fn payload(&self) -> Option<&str> {
+        self.find(&|note| note.element.ends_with("set-payload")).map(Self::value)
+    }
+
+    fn value(&self) -> &str {
+        self.text("value").max(self.text("script"))
     }
 
     /// Whether a parameter is a number above zero.

@@ -1,34 +1,44 @@
 //! The holes in the watermark of a Mule 3 poll.
 
+use super::holes::{check_bound, check_clock, check_row, check_work};
 use super::run::Step;
+use super::script::{reads_variable, with_origins};
 use super::sql::{Order, Query};
-use super::watermark::{FROM_CLOCK, check_bound};
 use super::{Note, Warn};
 use crate::report::Code;
+use crate::source::Span;
 
-const CLOCKS: &[&str] =
-    &["server.datetime", "currenttimemillis", "date()", "datetime()", "function:now", "function:date"];
-
-/// The first `polling_steps` of the run fetch the records.
-pub(super) fn check(watermark: &Note, run: &[Step<'_>], polling_steps: usize, warn: &mut Warn<'_>) {
+/// The first `polling_steps` of the run fetch the records. `catching` is the flow, if it has a catch strategy.
+pub(super) fn check(
+    watermark: &Note,
+    run: &[Step<'_>],
+    polling_steps: usize,
+    catching: Option<&Span>,
+    warn: &mut Warn<'_>,
+) {
     let (variable, selector) = (watermark.text("variable"), watermark.text("selector"));
-    let reads_clock = |text: &str| CLOCKS.iter().any(|clock| text.to_lowercase().contains(clock));
-    if selector.is_empty() && reads_clock(watermark.text("update-expression")) {
-        warn(Code::WatermarkFromClock, watermark.span_of("update-expression"), FROM_CLOCK);
-    } else if selector.is_empty() && watermark.text("update-expression").is_empty() {
-        let setters = run.iter().filter(|step| step.note.text("variableName") == variable);
-        for setter in setters.filter(|step| reads_clock(step.note.text("value"))) {
-            warn(Code::WatermarkFromClock, setter.note.span_of("value"), FROM_CLOCK);
-        }
+    // Without a selector or an expression, the variable itself is stored.
+    let update = Some(watermark.text("update-expression")).filter(|it| !it.is_empty()).unwrap_or(variable);
+    let value = if selector.is_empty() { with_origins(update, run.iter().map(|step| step.note)) } else { Vec::new() };
+    let value_at = watermark.span_of("update-expression");
+    check_clock(&value, value_at, warn);
+
+    if let Some(flow) = catching.filter(|_| !selector.is_empty()) {
+        let message = "a caught error still stores the watermark, so the records after the failed one are lost; \
+            roll back instead, or catch and keep each record in a flow of its own";
+        warn(Code::WatermarkAfterError, flow, message);
     }
+    let work: Vec<_> = run.iter().skip(polling_steps).filter(|step| step.is_work()).collect();
+    check_work(&work, catching.as_slice(), warn);
 
     // A poll's one step is often a call of the flow that has the query.
     let calls = run.iter().take(polling_steps).any(|step| step.note.element == "flow-ref");
     let mut polling = run.iter().take(if calls { run.len() } else { polling_steps });
     let Some((select, sql)) = polling.find_map(|step| Some((step.note, step.note.query()?))) else { return };
-    let query = Query::read(&with_parameter(sql, variable));
+    let query = Query::read_mule_3(sql, |script| reads_variable(script, variable));
     let Some(bound) = query.lower_bounds().into_iter().next() else { return };
     check_bound(select, &query, &bound, warn);
+    check_row(&value, false, &query, bound.column, value_at, warn);
 
     let problem = match (selector, query.order(bound.column)) {
         ("MIN", _) => "MIN stores the lowest value that was read",
@@ -38,21 +48,4 @@ pub(super) fn check(watermark: &Note, run: &[Step<'_>], polling_steps: usize, wa
     };
     let message = format!("{problem}, so rows are read again; use the selector MAX");
     warn(Code::WatermarkOrder, watermark.span_of("selector"), &message);
-}
-
-/// The query with a parameter for each expression that reads the variable, and a plain word for any other.
-fn with_parameter(sql: &str, variable: &str) -> String {
-    let mut parts = sql.split("#[");
-    let mut query = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let mut open = 1;
-        let end = part.find(|c| {
-            open += i32::from(c == '[') - i32::from(c == ']');
-            open == 0
-        });
-        let (expression, rest) = part.split_at(end.unwrap_or(part.len()));
-        let is_mark = expression.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == variable);
-        query.extend([if is_mark { " :mark " } else { " other " }, rest]);
-    }
-    query
 }

@@ -2,18 +2,19 @@
 
 use std::collections::HashSet;
 
-use plimsoll_model::FlowId;
+use plimsoll_model::{Flow, FlowId};
 
 use super::{Note, Outline, Scope};
 use crate::source::Span;
 
 /// Lints compare steps in pairs, so they look no further into a run than this.
-const MAX_STEPS: usize = 500;
+pub(super) const MAX_STEPS: usize = 500;
 
 pub(super) struct Step<'a> {
     pub note: &'a Note,
     pub has_effect: bool,
-    pub forgiven_at: Option<&'a Span>,
+    /// Each `try` and flow around it that goes on after an error and does nothing with what failed, inner ones first.
+    pub forgiven_at: Vec<&'a Span>,
     /// With those around the calls that lead to it.
     scopes: Vec<Scope>,
 }
@@ -32,6 +33,15 @@ impl Step<'_> {
         self.scopes.contains(&Scope::Records)
     }
 
+    pub fn is_detached(&self) -> bool {
+        self.scopes.contains(&Scope::Detached)
+    }
+
+    /// Whether it delivers something, and does not only keep the app's own books.
+    pub fn is_work(&self) -> bool {
+        self.has_effect && !["os:", "objectstore:"].iter().any(|prefix| self.note.element.starts_with(prefix))
+    }
+
     pub fn always_runs(&self) -> bool {
         self.scopes.is_empty()
     }
@@ -46,24 +56,36 @@ impl Step<'_> {
 }
 
 /// A flow's steps in order, with those of each flow that it calls in the place of the first call.
-pub(super) fn steps(outline: &Outline, flow: usize) -> Vec<Step<'_>> {
-    let mut run = Vec::new();
-    add(outline, flow, &[], &mut HashSet::from([flow]), &mut run);
-    run
+pub(super) fn steps<'a>(outline: &'a Outline, flows: &'a [Flow], flow: usize) -> Vec<Step<'a>> {
+    let mut walk = Walk { outline, flows, seen: HashSet::from([flow]), run: Vec::new() };
+    walk.add(flow, &[], &[]);
+    walk.run
 }
 
-fn add<'a>(outline: &'a Outline, flow: usize, outer: &[Scope], seen: &mut HashSet<usize>, run: &mut Vec<Step<'a>>) {
-    for step in outline.flows[flow].steps.iter().filter(|step| !step.scopes.contains(&Scope::Handler)) {
-        if run.len() == MAX_STEPS {
-            return;
-        }
-        let scopes = [outer, &step.scopes].concat();
-        let forgiven_at = step.forgiven_at.as_ref();
-        run.push(Step { note: &step.note, has_effect: step.has_effect, forgiven_at, scopes: scopes.clone() });
-        if let Some(FlowId(called)) = step.calls.filter(|called| seen.insert(called.0)) {
-            let first = run.len();
-            add(outline, called, &scopes, seen, run);
-            run[first..].iter_mut().for_each(|step| step.forgiven_at = step.forgiven_at.or(forgiven_at));
+struct Walk<'a> {
+    outline: &'a Outline,
+    flows: &'a [Flow],
+    seen: HashSet<usize>,
+    run: Vec<Step<'a>>,
+}
+
+impl<'a> Walk<'a> {
+    fn add(&mut self, flow: usize, outer: &[Scope], outer_guards: &[&'a Span]) {
+        let (outline, flows) = (self.outline, self.flows);
+        let written = &outline.flows[flow];
+        let guards: Vec<_> = written.guards.iter().filter(|guard| outline.forgives(flow, guard, flows)).collect();
+        for (index, step) in written.steps.iter().enumerate().filter(|(_, it)| !it.scopes.contains(&Scope::Handler)) {
+            if self.run.len() == MAX_STEPS {
+                return;
+            }
+            let scopes = [outer, &step.scopes].concat();
+            let own = guards.iter().copied().filter(|guard| guard.body.contains(&index)).map(|guard| &guard.span);
+            let forgiven_at: Vec<_> = own.chain(outer_guards.iter().copied()).collect();
+            let (note, has_effect) = (&step.note, step.has_effect);
+            self.run.push(Step { note, has_effect, forgiven_at: forgiven_at.clone(), scopes: scopes.clone() });
+            if let Some(FlowId(called)) = step.calls.filter(|called| self.seen.insert(called.0)) {
+                self.add(called, &scopes, &forgiven_at);
+            }
         }
     }
 }

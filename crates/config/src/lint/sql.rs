@@ -26,14 +26,15 @@ impl Query {
         let is_script = text.starts_with("#[");
         let in_word = |c: char| c.is_alphanumeric() || "_.".contains(c);
         let text = text.to_lowercase();
-        let (mut words, mut rest) = (Vec::new(), text.as_str());
+        let (mut words, mut rest, mut is_quoted) = (Vec::new(), text.as_str(), false);
         while let Some(first) = rest.chars().next() {
             let tail = &rest[first.len_utf8()..];
             let run_of = |test: &dyn Fn(char) -> bool| rest.len() - tail.trim_start_matches(test).len();
             let through = |end: &str| rest.find(end).map_or(rest.len(), |at| at + end.len());
+            is_quoted ^= first == '\'' && !is_script;
             let (length, is_word) = match first {
-                '-' if tail.starts_with('-') && !is_script => (through("\n"), false),
-                '/' if tail.starts_with('*') => (through("*/"), false),
+                '-' if tail.starts_with('-') && !is_script && !is_quoted => (through("\n"), false),
+                '/' if tail.starts_with('*') && !is_quoted => (through("*/"), false),
                 ':' if tail.starts_with(':') => (2, false),
                 '<' | '>' | '=' | '!' => (run_of(&|c| "<>=".contains(c)), true),
                 '(' | ')' | ',' => (1, true),
@@ -44,6 +45,22 @@ impl Query {
             rest = &rest[length..];
         }
         Self { words }
+    }
+
+    /// With a parameter for each expression that passes the test, and a plain word for any other.
+    pub fn read_mule_3<'s>(sql: &'s str, is_mark: impl Fn(&'s str) -> bool) -> Self {
+        let mut parts = sql.split("#[");
+        let mut query = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            let mut open = 1;
+            let end = part.find(|c| {
+                open += i32::from(c == '[') - i32::from(c == ']');
+                open == 0
+            });
+            let (expression, rest) = part.split_at(end.unwrap_or(part.len()));
+            query.extend([if is_mark(expression) { " :mark " } else { " other " }, rest]);
+        }
+        Self::read(&query)
     }
 
     fn word(&self, index: usize) -> &str {
@@ -59,7 +76,9 @@ impl Query {
     fn lower_bound(&self, at: usize) -> Option<LowerBound<'_>> {
         let (before, sign, after) = (self.word(at - 1), self.word(at), self.word(at + 1));
         let column = match sign {
-            ">" | ">=" if self.takes_parameter(at) => self.word(at.checked_sub(if before == ")" { 2 } else { 1 })?),
+            ">" | ">=" | "between" if self.takes_parameter(at) => {
+                self.word(at.checked_sub(if before == ")" { 2 } else { 1 })?)
+            }
             "<" | "<=" if is_parameter(before) => after,
             _ => return None,
         };
@@ -77,13 +96,14 @@ impl Query {
         operand.take_while(|word| !["and", "or", "order", "group", "limit", "fetch"].contains(word)).any(is_parameter)
     }
 
-    /// `LIMIT`, `FETCH FIRST` or `TOP`.
+    /// `LIMIT`, `FETCH FIRST`, `TOP` or `ROWNUM`.
     pub fn is_limited(&self) -> bool {
         (0..self.words.len()).any(|at| {
             let next = self.word(at + 1);
             let is_amount = next == "(" || is_parameter(next) || next.starts_with(|c: char| c.is_ascii_digit());
             match self.word(at) {
                 "limit" | "top" => is_amount,
+                "rownum" => next.starts_with('<'),
                 "fetch" => matches!(next, "first" | "next"),
                 _ => false,
             }
@@ -122,6 +142,8 @@ mod tests {
             ("select * from t where date(t.`stamp`) > :since::date", Some(true)),
             ("select * from t where :since < stamp", Some(true)),
             (r#"#[output text/plain --- "select * from t where stamp > '$(vars.since)'"]"#, Some(true)),
+            ("select * from t where note <> '--' and stamp > :since", Some(true)),
+            ("select * from t where stamp between :since and :until", Some(false)),
             ("select * from t where stamp >= :since", Some(false)),
             ("select * from t where stamp > :since or (stamp = :since and id > :id)", Some(false)),
             ("select * from t where (id, stamp) > (:id, :since)", Some(false)),

@@ -1,19 +1,16 @@
 //! The holes in a watermark that a scheduled flow keeps for itself in an object store.
 
+use super::holes::{check_bound, check_clock, check_row, check_work};
 use super::run::Step;
-use super::sql::{LowerBound, Order, Query};
+use super::script::{mentions, reads_variable, squeezed, with_origins};
+use super::sql::Query;
+use super::stores::Access;
 use super::{Note, Outline, Warn};
 use crate::report::Code;
 use crate::source::Span;
 
 /// Parts of the keys that people give to watermarks.
-const KEY_WORDS: &[&str] = &["watermark", "last", "since"];
-
-/// Endings of the names of columns that never repeat a value.
-const COUNTER_ENDINGS: &[&str] = &["id", "seq", "sequence", "number", "_no", "_num", "key"];
-
-pub(super) const FROM_CLOCK: &str = "a watermark from the clock can pass items that were never read, such as those \
-                                     written during the run; store the highest value that was read";
+const KEY_WORDS: &[&str] = &["watermark", "last", "since", "cursor", "checkpoint"];
 
 /// `overlapping` is the scheduler, if it can start a run before the last one has ended.
 pub(super) fn check(run: &[Step<'_>], overlapping: Option<&Span>, outline: &Outline, warn: &mut Warn<'_>) {
@@ -21,7 +18,6 @@ pub(super) fn check(run: &[Step<'_>], overlapping: Option<&Span>, outline: &Outl
         mark.check_query(warn);
         mark.check_value(warn);
         mark.check_timing(warn);
-        mark.check_errors(warn);
         mark.check_store(outline, warn);
         if let Some(scheduler) = overlapping {
             let message = "runs can overlap, read the same watermark and deliver the same items; \
@@ -37,78 +33,70 @@ struct Mark<'a> {
     /// The steps between the two.
     between: &'a [Step<'a>],
     after: &'a [Step<'a>],
-    /// What is stored, and what the variables in it were set to, in lower case and with single spaces.
-    value: String,
+    /// What is stored, with its origins.
+    value: Vec<&'a str>,
+    value_at: &'a Span,
     /// The query that it bounds.
     select: Option<(&'a Note, Query)>,
 }
 
 impl<'a> Mark<'a> {
     fn stored_at(run: &'a [Step<'a>], index: usize) -> Option<Self> {
-        let store = Some(&run[index]).filter(|step| step.note.element == "os:store")?;
-        let written = Some(store.note.text("value")).filter(|value| value.contains("#["))?;
+        let store = &run[index];
+        let access = Access::of(store.note, "store")?;
+        let parameter = access.parameter("value", "value-ref");
+        let written = Some(store.note.text(parameter)).filter(|value| value.contains("#["))?;
         let retrieve = run[..index].iter().rposition(|step| {
-            step.note.element == "os:retrieve" && entry(step.note) == entry(store.note) && step.can_run_with(store)
+            Access::of(step.note, "retrieve").is_some_and(|it| it.entry() == access.entry()) && step.can_run_with(store)
         })?;
-        let (between, after) = (&run[retrieve + 1..index], &run[index + 1..]);
+        let traced = |script, index: usize| with_origins(script, run[..index].iter().map(|step| step.note));
+        let value = traced(written, index);
+        let stored = value.join(" ").to_lowercase();
 
-        let sets_input = |note: &Note| mentions(written, note.text("variableName"));
-        let inputs = run[..index].iter().filter_map(|step| step.note.find(&sets_input));
-        let texts = inputs.flat_map(|note| [note.text("value"), note.text("script")]).chain([written]);
-        let value = texts.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ").to_lowercase();
-
-        let variable = run[retrieve].note.text("target");
-        let selects = between.iter().chain(after).filter(|it| it.can_run_with(store));
-        let select =
-            selects.filter_map(|step| Some((step.note, Query::read(step.note.query()?)))).find(|(note, query)| {
-                let inputs = [note.query().unwrap_or_default(), note.text("input-parameters"), note.text("parameters")];
-                let is_given =
-                    |text: &&str| if variable.is_empty() { text.contains("payload") } else { mentions(text, variable) };
-                query.lower_bounds().iter().any(|bound| inputs.iter().any(is_given) || mentions(&value, bound.column))
-            });
+        let variable = run[retrieve].note.text(access.parameter("target", "targetProperty"));
+        let is_given =
+            |text: &str| if variable.is_empty() { text.contains("payload") } else { reads_variable(text, variable) };
+        let select = (retrieve + 1..run.len()).filter(|at| run[*at].can_run_with(store)).find_map(|at| {
+            let (note, sql) = (run[at].note, run[at].note.query()?);
+            let query = match traced(sql, at)[..] {
+                _ if access.is_mule_3() => {
+                    Query::read_mule_3(sql, |script| traced(script, at).into_iter().any(is_given))
+                }
+                [_, held, ..] if sql.starts_with("#[vars") => Query::read(held),
+                _ => Query::read(sql),
+            };
+            let inputs = [sql, note.text("input-parameters"), note.text("parameters")];
+            let takes_mark = inputs.into_iter().flat_map(|input| traced(input, at)).any(is_given);
+            let is_bounded = query.lower_bounds().iter().any(|bound| takes_mark || mentions(&stored, bound.column));
+            is_bounded.then_some((note, query))
+        });
         let key = store.note.text("key").to_lowercase();
-        (select.is_some() || KEY_WORDS.iter().any(|word| key.contains(word))).then_some(Self {
-            store,
-            between,
-            after,
-            value,
-            select,
-        })
+        let is_mark = select.is_some() || KEY_WORDS.iter().any(|word| key.contains(word));
+        let (between, after) = (&run[retrieve + 1..index], &run[index + 1..]);
+        is_mark.then_some(Self { store, between, after, value, value_at: store.note.span_of(parameter), select })
     }
 
     fn check_query(&self, warn: &mut Warn<'_>) {
         let Some((select, query)) = &self.select else { return };
-        let bounds = query.lower_bounds();
-        let bound = bounds.iter().find(|bound| mentions(&self.value, bound.column)).or(bounds.first());
-        let Some(bound @ &LowerBound { column, .. }) = bound else { return };
-        check_bound(select, query, bound, warn);
-
-        let needed = match &self.value {
-            value if value.contains("max") || value.contains("orderby") || !mentions(value, column) => return,
-            value if value.contains("[0]") => Order::Descending,
-            value if value.contains("[-1]") || self.store.is_in_loop() => Order::Ascending,
-            _ => return,
+        let (bounds, stored) = (query.lower_bounds(), self.value.join(" ").to_lowercase());
+        let Some(bound) = bounds.iter().find(|bound| mentions(&stored, bound.column)).or(bounds.first()) else {
+            return;
         };
-        if query.order(column) != Some(needed) {
-            let message = format!(
-                "the query's order does not make this row's `{column}` the highest, so rows are read again; \
-                 store the `max` of all rows"
-            );
-            warn(Code::WatermarkOrder, self.store.note.span_of("value"), &message);
-        }
+        check_bound(select, query, bound, warn);
+        check_row(&self.value, self.store.is_in_loop(), query, bound.column, self.value_at, warn);
     }
 
     fn check_value(&self, warn: &mut Warn<'_>) {
         let store = self.store.note;
-        if self.value.contains("now()") {
-            warn(Code::WatermarkFromClock, store.span_of("value"), FROM_CLOCK);
+        check_clock(&self.value, self.value_at, warn);
+        let once =
+            [("failIfPresent", "true", "remove `failIfPresent`"), ("overwrite", "false", "set `overwrite=\"true\"`")];
+        for (name, _, fix) in once.into_iter().filter(|(name, value, _)| store.text(name) == *value) {
+            let message =
+                format!("the watermark can be stored only once, so later runs fail and repeat their items; {fix}");
+            warn(Code::WatermarkStoreFails, store.span_of(name), &message);
         }
-        if store.text("failIfPresent") == "true" {
-            let message = "the watermark can be stored only once, so later runs fail and repeat their items; \
-                           remove `failIfPresent`";
-            warn(Code::WatermarkStoreFails, store.span_of("failIfPresent"), message);
-        }
-        let value = self.value.replace(' ', "").replace("default[]", "");
+        let value = squeezed(&self.value.concat()).replace("default[]", "");
         let needs_rows = ["max(", "maxby", "[-1]", "[0]"].iter().any(|part| value.contains(part));
         let has_fallback = value.contains("default") || value.contains("if(");
         if needs_rows && !has_fallback && self.store.always_runs() && store.text("failOnNullValue") == "true" {
@@ -118,25 +106,14 @@ impl<'a> Mark<'a> {
         }
     }
 
-    fn is_work(&self, step: &Step<'_>) -> bool {
-        step.has_effect && !step.note.element.starts_with("os:") && step.can_run_with(self.store)
-    }
-
-    /// A batch job keeps the records that fail, and a `try` around the store too skips it.
-    fn check_errors(&self, warn: &mut Warn<'_>) {
-        let own = self.store.forgiven_at.map(Span::place);
-        let work = self.between.iter().filter(|step| self.is_work(step) && !step.is_in_batch());
-        for scope in work.filter_map(|step| step.forgiven_at).filter(|scope| Some(scope.place()) != own) {
-            let message = "an error in here is consumed, and the watermark then passes the items that failed; \
-                           propagate it, or have the handler keep them";
-            warn(Code::WatermarkAfterError, scope, message);
-        }
-    }
-
     /// What follows a store that came after some work is taken for a report on that work.
     fn check_timing(&self, warn: &mut Warn<'_>) {
-        let is_work = |step: &&Step<'_>| self.is_work(step);
-        if let (None, Some(work)) = (self.between.iter().find(is_work), self.after.iter().find(is_work)) {
+        let is_work = |step: &&Step<'_>| step.is_work() && step.can_run_with(self.store);
+        let before: Vec<_> = self.between.iter().filter(is_work).collect();
+        if !self.store.is_detached() {
+            check_work(&before, &self.store.forgiven_at, warn);
+        }
+        if let Some(work) = self.after.iter().find(is_work).filter(|_| before.is_empty()) {
             let message = format!(
                 "the watermark is stored before the <{}> at {}, so a failure there loses the items; store it last",
                 work.note.element,
@@ -147,11 +124,11 @@ impl<'a> Mark<'a> {
     }
 
     fn check_store(&self, outline: &Outline, warn: &mut Warn<'_>) {
-        let named = outline.configs.get(self.store.note.text("objectStore"));
-        let Some(store) = named.or_else(|| private_store(self.store.note)) else { return };
+        let access = Access(self.store.note);
+        let Some(store) = access.store(outline) else { return };
         let (setting, when) = if store.text("persistent") == "false" {
             ("persistent", "at every restart")
-        } else if store.is_positive("entryTtl") && store.is_positive("expirationInterval") {
+        } else if store.is_positive("entryTtl") && (access.is_mule_3() || store.is_positive("expirationInterval")) {
             ("entryTtl", "when nothing new arrives for this long")
         } else {
             return;
@@ -159,56 +136,4 @@ impl<'a> Mark<'a> {
         let message = format!("a watermark in this store is forgotten {when}, and starts over; remove `{setting}`");
         warn(Code::WatermarkForgotten, store.span_of(setting), &message);
     }
-}
-
-/// The rows that a query's comparison with a watermark, and its limit, can lose.
-pub(super) fn check_bound(select: &Note, query: &Query, bound: &LowerBound<'_>, warn: &mut Warn<'_>) {
-    let &LowerBound { column, drops_ties } = bound;
-    let listener = match select.element {
-        "db:select" if select.text("sql").is_empty() => "Mule 4's <db:listener>",
-        "db:select" => "<db:listener>",
-        mule_3 if mule_3.starts_with("sfdc:") => "Mule 4's <salesforce:modified-object-listener>",
-        _ => "<salesforce:modified-object-listener>",
-    };
-    let loses_ties = drops_ties && !COUNTER_ENDINGS.iter().any(|ending| column.ends_with(ending));
-    let is_limited = query.is_limited() || select.is_positive("maxRows");
-    let (order, span) = (query.order(column), &select.span);
-
-    if is_limited && order != Some(Order::Ascending) {
-        let message = format!(
-            "the row limit can cut off rows below the new watermark, which are then never read; \
-                 add `ORDER BY {column}`, or poll with {listener}"
-        );
-        warn(Code::WatermarkLimit, span, &message);
-    } else if is_limited && loses_ties {
-        let message = format!(
-            "where the row limit falls among rows with the same `{column}`, the next `>` skips the rest of them; \
-                 compare a unique column too, or poll with {listener}"
-        );
-        warn(Code::WatermarkLimit, span, &message);
-    } else if loses_ties {
-        let message = format!(
-            "a row that commits after a poll, with a `{column}` no higher than the watermark, is never read; \
-                 poll with {listener}, which finds such rows"
-        );
-        warn(Code::WatermarkTies, span, &message);
-    }
-}
-
-/// The store and the key that an operation names.
-fn entry(operation: &Note) -> (&str, Option<&str>, &str) {
-    (operation.text("objectStore"), private_store(operation).map(|store| store.text("alias")), operation.text("key"))
-}
-
-fn private_store(operation: &Note) -> Option<&Note> {
-    operation.find(&|note| note.element == "os:private-object-store")
-}
-
-/// Whether a script selects this name: `vars.name`, `vars['name']` or `payload.*name`.
-pub(super) fn mentions(script: &str, name: &str) -> bool {
-    !name.is_empty()
-        && script.match_indices(name).any(|(at, _)| {
-            script[..at].ends_with(['.', '*', '\'', '"'])
-                && !script[at + name.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '_')
-        })
 }

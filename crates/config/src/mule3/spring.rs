@@ -59,11 +59,13 @@ pub(super) fn resolve_beans(mut elements: Vec<Element>, checker: &mut Checker<'_
             settings.iter().for_each(|(name, value)| config.supply(name, value.clone()));
         }
     }
-    checker.object_stores.insert(DEFAULT_STORE.into(), DEFAULT_STORE.into());
+    checker.object_stores.extend(BUILT_IN_STORES.map(|name| (name.into(), name.into())));
     elements
 }
 
 const DEFAULT_STORE: &str = "_defaultUserObjectStore";
+const BUILT_IN_STORES: [&str; 4] =
+    [DEFAULT_STORE, "_defaultTransientUserObjectStore", "_defaultInMemoryObjectStore", "_defaultPersistentObjectStore"];
 
 fn connection(bean: &Element, checker: &mut Checker<'_>) -> Vec<(&'static str, Text)> {
     let mut settings = Vec::new();

@@ -64,7 +64,10 @@ pub fn suites(app: &Path) -> Result<Vec<PathBuf>, String> {
 
 /// Other XML there is data, or is imported by suites.
 fn is_suite(path: &Path) -> bool {
-    let has_tests = |root: crate::tree::Element| root.children.iter().any(|child| child.name.local == "test");
+    let has_tests = |root: crate::tree::Element| {
+        let is_config = |name: &crate::tree::Name| name.local == "config" && name.namespace.ends_with("/munit");
+        root.children.iter().any(|child| child.name.local == "test" || is_config(&child.name))
+    };
     is_yaml(path) || (has_extension(path, &["xml"]) && xml::read(path).map_or(true, has_tests))
 }
 

@@ -7,6 +7,12 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 pub(crate) const ALGORITHMS: &[&str] = &["AES", "Blowfish", "DES", "DESede", "RC2"];
 pub(crate) const MODES: &[&str] = &["CBC", "CFB", "ECB", "OFB"];
 
+/// Whether Mule or its Java has a cipher of this name, and we don't.
+pub(crate) fn is_lacking(name: &str) -> bool {
+    const OTHERS: &str = "RSA RCA Camellia CAST5 CAST6 Noekeon RC5 RC6 Rijndael SEED Serpent Skipjack TEA Twofish XTEA";
+    name.starts_with("PBE") || OTHERS.split(' ').any(|other| other == name)
+}
+
 /// One block cipher with its key.
 trait Blocks {
     fn size(&self) -> usize;

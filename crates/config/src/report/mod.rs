@@ -15,8 +15,8 @@ pub use diagnostic::{Diagnostic, Severity};
 use secrets::Secrets;
 pub(crate) use suggest::{closest, did_you_mean, list, quote};
 
-use crate::Purpose;
 use crate::source::{SourceFile, Span};
+use crate::{Purpose, StoredKeys};
 use diagnostic::Excerpt;
 
 /// The most errors, and the most warnings, that one load reports.
@@ -35,6 +35,8 @@ pub(crate) struct Report {
     pub unset_properties: BTreeSet<String>,
     /// The names of the elements that Mule has and we lack.
     pub unsupported: BTreeSet<String>,
+    pub stored_keys: StoredKeys,
+    pub lacks_a_source: bool,
     problems: Vec<Problem>,
     errors: usize,
     warnings: usize,
@@ -56,6 +58,8 @@ impl Report {
             purpose,
             unset_properties: BTreeSet::new(),
             unsupported: BTreeSet::new(),
+            stored_keys: StoredKeys::default(),
+            lacks_a_source: false,
             problems: Vec::new(),
             errors: 0,
             warnings: 0,
@@ -95,6 +99,10 @@ impl Report {
     /// Whether this is the first problem of its kind about `subject`, for causes that show in many places.
     pub fn is_new(&mut self, code: Code, subject: &str) -> bool {
         self.mentioned.insert((code, subject.into()))
+    }
+
+    pub fn has(&self, code: Code) -> bool {
+        self.problems.iter().any(|problem| problem.code == code)
     }
 
     /// For files that Mule reads on regardless.

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use plimsoll_value::memory::Gauge;
 use plimsoll_value::{Object, Value};
 
 use super::layout::{Content, Entry, Layout, Member, Part, Segment, Usage};
@@ -32,7 +33,12 @@ pub(crate) fn read(document: &Document) -> Result<Value> {
     match &*layout(document.options)? {
         Layout::Records(segment) => records_of(document, segment.clone())?.into_array(),
         Layout::Structure { entries, segments, is_ordered } => {
-            let mut walk = Walk { reader: Reader::new(document, segments)?, segments, candidates: Vec::new() };
+            let mut walk = Walk {
+                reader: Reader::new(document, segments)?,
+                segments,
+                candidates: Vec::new(),
+                memory: Gauge::default(),
+            };
             walk.recognize()?;
             let value = if *is_ordered { walk.group(entries)? } else { walk.in_any_order(entries)? };
             match walk.candidates.first() {
@@ -208,10 +214,12 @@ struct Walk<'a> {
     segments: &'a [Arc<Segment>],
     /// The segments whose tags fit the next record best. Its place in the structure chooses among them.
     candidates: Vec<&'a Arc<Segment>>,
+    memory: Gauge,
 }
 
 impl Walk<'_> {
     fn recognize(&mut self) -> Result<()> {
+        self.memory.check()?;
         self.candidates.clear();
         if !self.reader.find_record()? {
             return Ok(());

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::{ArgGroup, Args};
 use plimsoll_admin::{Admin, NewSchedule};
+use plimsoll_config::Purpose;
 use plimsoll_model::App;
 
 use super::Context;
@@ -62,7 +63,10 @@ pub(super) async fn reschedule(context: &Context, arguments: Reschedule) -> Resu
 }
 
 fn open(context: &Context, app: &Path) -> Result<(App, Admin)> {
-    Ok((context.load_to_operate(app)?, operator(context.state_of(app)?.open_or_create()?)))
+    // Secrets are not needed, but a flow whose source could not be built would be passed over in silence.
+    let loaded = context.load(app, Purpose::Check);
+    let whole = loaded.app.filter(|_| !loaded.lacks_a_source).map_or_else(|| context.load_to_run(app), Ok)?;
+    Ok((whole, operator(context.state_of(app)?.open_or_create()?)))
 }
 
 fn confirm(flows: Vec<String>, outcome: &str) -> Result<()> {

@@ -160,13 +160,14 @@ fn print_instances(state: &JobState) -> Result<()> {
 /// Sets a value, or resets without one. It says what was there.
 async fn edit(context: &Context, name: &StateName, value: Option<&str>) -> Result<()> {
     let state = context.state_of(&name.app)?;
-    let named =
-        resolve(&Admin::new(state.open_or_empty()?), app_if_it_loads(context, &name.app).as_ref(), name).await?;
+    let loaded = context.load(&name.app, Purpose::Check);
+    let named = resolve(&Admin::new(state.open_or_empty()?), loaded.app.as_ref(), name).await?;
     let (app, name) = (&name.app, &name.name);
     let (done, before) = match named {
         Named::Flow(present) => {
             let (app, admin) = (context.load_to_run(app)?, operator(state.open_or_create()?));
-            let done = match value {
+            let value = value.map(|text| plain(&value_or_text(&new_value(context, text, None)?))).transpose()?;
+            let done = match &value {
                 Some(value) => {
                     admin.set_watermark(&app, name, value).await.map(|()| format!("goes on after {value}"))?
                 }
@@ -182,6 +183,11 @@ async fn edit(context: &Context, name: &StateName, value: Option<&str>) -> Resul
         Named::Key { store, present } => {
             let value = value.map(|text| new_value(context, text, present.as_ref())).transpose()?;
             operator(state.open_or_create()?).set_entry(&store, name, value.as_ref()).await?;
+            if let Some(why) =
+                loaded.stored_keys.why_unread(&store, name).filter(|_| loaded.app.is_some() && value.is_some())
+            {
+                tracing::warn!("{why}");
+            }
             let done = if value.is_some() { "is set" } else { "is removed" };
             (done.into(), present.as_ref().map(stored_value))
         }

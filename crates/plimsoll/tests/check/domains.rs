@@ -28,6 +28,8 @@ fn an_app_takes_what_it_uses_of_its_domain() {
     sandbox.write("shop/pom.xml", format!("<project><dependencies>{dependency}</dependencies></project>"));
     sandbox.write("shared/.keep", "");
     assert_eq!(codes(&check(&sandbox, &["shop"])), ["missing-domain", "undefined-property", "unknown-reference"]);
+    assert!(sandbox.plimsoll(&["check", "shop", "--format", "json"], 0).stdout.contains("needs settings"));
+    assert!(sandbox.plimsoll(&["run", "shop", "--once", "-D", "region=x"], 2).stderr.contains("the missing domain"));
     only(check(&sandbox, &["shop", "--domain", "shared"]), "not-an-app", "mule-domain-config.xml");
 
     sandbox.write("d.jar", zipped(&[("mule-domain-config.xml", &domain), ("config.yaml", values)]));

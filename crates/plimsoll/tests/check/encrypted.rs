@@ -83,6 +83,17 @@ fn a_damaged_value_stops_only_an_app_that_uses_it() {
 }
 
 #[test]
+fn a_cipher_that_is_lacking_is_named() {
+    for name in ["RSA", "PBEWithMD5AndDES", "Twofish"] {
+        let sandbox = vault("<logger/>");
+        let chosen =
+            format!(r#""${{key}}"><secure-properties:encrypt algorithm="{name}"/></secure-properties:config>"#);
+        sandbox.write("app.xml", sandbox.read("app.xml").replace(r#""${key}"/>"#, &chosen));
+        only(check(&sandbox, &["app.xml", "-D", KEY]), "unsupported", &format!("the cipher `{name}` is not supported"));
+    }
+}
+
+#[test]
 fn a_forgotten_prefix_is_suggested() {
     let sandbox = vault(r#"<logger message="${db.user}"/>"#);
     only(check(&sandbox, &["app.xml", "-D", KEY]), "undefined-property", "did you mean `secure::db.user`?");

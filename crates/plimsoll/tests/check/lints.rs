@@ -43,6 +43,10 @@ fn ties_and_limits() {
     assert_warnings(&[limited, ("order by stamp", "order by stamp desc")], &["watermark-limit"]);
     assert_warnings(&[limited], &[]);
     assert_warnings(&[strict, limited, ("stamp", "order_id")], &[]);
+    assert_warnings(&[strict, ("stamp", "date_paid")], &["watermark-ties"]);
+    let held = r##"<set-variable variableName="q" value="#['select * from t where stamp > :since']"/><db:select "##;
+    let query = "select * from orders where stamp >= :since order by stamp";
+    assert_warnings(&[(query, "#[vars.q]"), ("<db:select ", held)], &["watermark-ties"]);
 }
 
 #[test]
@@ -51,6 +55,18 @@ fn what_is_stored() {
     assert_warnings(&[(value, "now()")], &["watermark-from-clock"]);
     let note_time = format!(r##"<set-variable variableName="began" value="#[now()]"/>{RETRIEVE}"##);
     assert_warnings(&[(value, "vars.began"), (RETRIEVE, &note_time)], &["watermark-from-clock"]);
+    assert_warnings(&[(value, "dw::core::Dates::today()")], &["watermark-from-clock"]);
+    let set = |name: &str, script: &str| format!(r##"<set-variable variableName="{name}" value="#[{script}]"/>"##);
+    for (steps, stored, expected) in [
+        (set("a", "now()") + &set("b", "vars.a as String"), "vars.b", &["watermark-from-clock"][..]),
+        (r##"<set-payload value="#[now()]"/>"##.into(), "payload", &["watermark-from-clock"]),
+        (set("rows", "payload map {at: now(), stamp: $.stamp}"), "max(vars.rows.stamp)", &[]),
+        (set("old", "vars.mark default now()"), "max(payload.stamp) default vars.old", &[]),
+    ] {
+        assert_warnings(&[(value, stored), ("<os:store ", &format!("{steps}<os:store "))], expected);
+    }
+    assert_warnings(&[(value, "min(payload.stamp)")], &["watermark-order"]);
+    assert_warnings(&[(value, "payload[sizeOf(payload) - 1].stamp"), ("order by stamp", "")], &["watermark-order"]);
     assert_warnings(&[(value, "payload[-1].stamp")], &[]);
     assert_warnings(&[(value, "payload[0].stamp")], &["watermark-order"]);
     assert_warnings(&[(value, "payload[-1].stamp"), ("order by stamp", "")], &["watermark-order"]);
@@ -62,6 +78,8 @@ fn when_it_is_stored() {
     let late = format!("{work}{STORE}");
     assert_warnings(&[(&late, &format!("{STORE}{work}"))], &["watermark-before-work"]);
     assert_warnings(&[(&late, &format!("{late}{WORK}"))], &[]);
+    assert_warnings(&[(work, &format!("<async>{work}</async>"))], &["watermark-before-work"]);
+    assert_warnings(&[(work, &format!("{work}<async>{WORK}</async>"))], &[]);
     let either = format!(r#"<choice><when expression="true">{STORE}</when><otherwise>{work}</otherwise></choice>"#);
     assert_warnings(&[(&late, &either)], &[]);
 }
@@ -97,6 +115,12 @@ fn a_consumed_error_lets_the_watermark_pass() {
     assert_warnings(&[(work, &guarded(work, "continue", "<logger/>"))], &["watermark-after-error"]);
     assert_warnings(&[(work, &guarded(work, "propagate", "<logger/>"))], &[]);
     assert_warnings(&[(work, &guarded(work, "continue", WORK))], &[]);
+    let logging = "<on-error-continue><logger/></on-error-continue></error-handler>";
+    let own = format!("<error-handler>{logging}</flow>");
+    assert_warnings(&[("</sub-flow>", &own), ("<sub-flow", "<flow")], &["watermark-after-error"]);
+    assert_warnings(&[("</flow>", &own), (STORE, &guarded(STORE, "continue", "<logger/>"))], &[]);
+    let (global, naming) = (format!(r#"</flow><error-handler name="g">{logging}"#), r#"<error-handler ref="g"/>"#);
+    assert_warnings(&[("</flow>", &global), (work, &format!("<try>{work}{naming}</try>"))], &["watermark-after-error"]);
     let both = format!("{work}{STORE}");
     assert_warnings(&[(&both, &guarded(&both, "continue", "<logger/>"))], &[]);
 }
@@ -123,6 +147,8 @@ fn a_mule_3_poll() {
         (selector("FIRST"), "stamp >= #[mark] order by stamp", &["watermark-order"]),
         (selector("MIN"), "stamp >= #[mark] order by stamp", &["watermark-order"]),
         (clock, "stamp >= #[mark]", &["watermark-from-clock"]),
+        (r##"update-expression="#[payload[0].stamp]""##.into(), "stamp >= #[mark]", &["watermark-order"]),
+        (selector("MAX") + r#" object-store-ref="_defaultInMemoryObjectStore""#, "stamp >= #[mark]", &[]),
     ] {
         let poll = format!(
             r#"<flow name="main" processingStrategy="synchronous"><poll>
@@ -135,6 +161,50 @@ fn a_mule_3_poll() {
 }
 
 #[test]
+fn a_mule_3_poll_that_does_not_hear_of_a_failure() {
+    let (work, catch) =
+        (r#"<file:outbound-endpoint path="out"/>"#, "<catch-exception-strategy><logger/></catch-exception-strategy>");
+    let called =
+        |strategy: &str| format!(r#"<flow name="each" processingStrategy="synchronous">{work}{strategy}</flow>"#);
+    let (global, each) = (catch.replacen('>', r#" name="all">"#, 1), r#"<foreach><flow-ref name="each"/></foreach>"#);
+    for (others, steps, expected) in [
+        (String::new(), format!("{work}{catch}"), &["watermark-after-error"][..]),
+        (global, format!(r#"{work}<exception-strategy ref="all"/>"#), &["watermark-after-error"]),
+        (called(catch), each.into(), &["watermark-after-error"]),
+        (called(&catch.replace("<logger/>", work)), each.into(), &[]),
+        (String::new(), format!("<async>{work}</async>"), &["watermark-before-work"]),
+    ] {
+        let flow = format!(
+            r##"{others}<flow name="main" processingStrategy="synchronous"><poll>
+                 <watermark variable="mark" default-expression="0" selector="MAX" selector-expression="#[payload]"/>
+                 <set-payload value="#[[1]]"/></poll>{steps}</flow>"##
+        );
+        assert_mule_3(&flow, expected);
+    }
+}
+
+#[test]
+fn a_mule_3_mark_in_an_object_store() {
+    let sound = r##"<objectstore:config name="marks" partition="marks"/>
+        <flow name="main" processingStrategy="synchronous"><poll><logger/></poll>
+          <objectstore:retrieve config-ref="marks" key="mark" defaultValue-ref="#[0]" targetProperty="since"/>
+          <db:select config-ref="db"><db:parameterized-query>select * from t where stamp >= #[since] order by stamp</db:parameterized-query></db:select>
+          <file:outbound-endpoint path="out"/>
+          <objectstore:store config-ref="marks" key="mark" value-ref="#[payload[payload.size() - 1].stamp]" overwrite="true"/>
+        </flow>"##;
+    assert_mule_3(sound, &[]);
+    for (from, to, code) in [
+        (">=", ">", "watermark-ties"),
+        ("order by stamp", "", "watermark-order"),
+        ("payload[payload.size() - 1].stamp", "server.dateTime", "watermark-from-clock"),
+        (r#"overwrite="true""#, "", "watermark-store-fails"),
+        (r#"partition="marks""#, r#"partition="marks" entryTtl="9000""#, "watermark-forgotten"),
+    ] {
+        assert_mule_3(&sound.replace(from, to), &[code]);
+    }
+}
+
+#[test]
 fn a_counter_in_a_batch_variable() {
     let records = |steps: &str| {
         format!(r#"<batch:process-records><batch:step name="s">{steps}</batch:step></batch:process-records>"#)
@@ -142,7 +212,8 @@ fn a_counter_in_a_batch_variable() {
     let set = |value: &str| format!(r##"<set-variable variableName="n" value="#[{value}]"/>"##);
     for (before, steps, expected) in [
         (set("0"), set("vars.n + 1"), &["batch-counter"][..]),
-        (set("vars.n + 1"), set("payload.n"), &[]),
+        (set("[]"), set("vars.n &lt;&lt; payload"), &["batch-counter"]),
+        (set("vars.n + 1"), set("payload.n + 1"), &[]),
         (set("0"), format!("<foreach>{}</foreach>", set("vars.n + payload")), &[]),
         (set("0"), format!("{}<foreach>{}</foreach>", set("0"), set("vars.n + payload")), &[]),
     ] {
@@ -166,14 +237,19 @@ fn a_value_pasted_into_sql() {
         (r#"#["select * from t where id = " ++ vars.id]"#, true),
         (r#"#["select * from $(vars.table) where id = :id"]"#, false),
         (r#"#["select * from t where id = $(p('app.name'))"]"#, false),
+        ("#['select * from ' ++ vars.table]", false),
+        (r"#['select * from t where name = \'' ++ payload ++ '\'']", true),
+        (r#"#["select * from t where id in($payload)"]"#, true),
         ("#[vars.query]", false),
+        ("#[vars.pasted]", true),
     ] {
-        let select = format!(r#"<db:select config-ref="db"><db:sql>{sql}</db:sql></db:select>"#);
+        let held = r##"<set-variable variableName="pasted" value="#['select * from t limit $(payload)']"/>"##;
+        let select = format!(r#"{held}<db:select config-ref="db"><db:sql>{sql}</db:sql></db:select>"#);
         let problems = check_body(&format!("{DATABASE}{}", flow(&select)));
         assert_eq!(codes(&problems), &["pasted-sql"][..usize::from(is_pasted)], "{sql}");
     }
     for (kind, value, is_pasted) in
-        [("dynamic", "#[payload]", true), ("dynamic", "'#[payload]'", false), ("parameterized", "#[payload]", false)]
+        [("dynamic", "#[payload]", true), ("dynamic", "'%#[payload]%'", false), ("parameterized", "#[payload]", false)]
     {
         let query = format!("<db:{kind}-query>select * from t where id = {value}</db:{kind}-query>");
         let select = format!(r#"<db:select config-ref="db">{query}</db:select>"#);

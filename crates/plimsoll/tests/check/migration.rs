@@ -2,19 +2,21 @@
 
 use crate::packages::zipped;
 use crate::support::mule3::{polling, sayings};
-use crate::support::{EVERY_50_MS, Sandbox, assert_mentions, record};
+use crate::support::{EVERY_50_MS, Sandbox, assert_mentions, eventually, record};
 
 const GUIDE: &str = include_str!("../../../../docs/migration.md");
 
-/// Runs the commands under a heading. Returns what each printed.
+/// The commands of each block in the guide, without the program's name.
+fn blocks() -> Vec<Vec<Vec<&'static str>>> {
+    let words = |line: &'static str| line.split(' ').skip(1).map(|word| word.trim_matches('\'')).collect();
+    let block = |text: &'static str| text.lines().take_while(|line| *line != "```").map(words).collect();
+    GUIDE.split("```sh\n").skip(1).map(block).collect()
+}
+
+/// Runs a block's commands. Returns what each printed.
 #[track_caller]
-fn follow(sandbox: &Sandbox, heading: &str) -> Vec<String> {
-    let section = GUIDE.split("\n## ").find(|section| section.starts_with(heading)).unwrap();
-    let run = |command: &str| {
-        let words: Vec<_> = command.split(' ').map(|word| word.trim_matches('\'')).collect();
-        sandbox.plimsoll(&words, command.contains("legacy").into()).stdout
-    };
-    section.lines().filter_map(|line| line.strip_prefix("plimsoll ")).map(run).collect()
+fn follow(sandbox: &Sandbox, block: &[Vec<&str>]) -> Vec<String> {
+    block.iter().map(|words| sandbox.plimsoll(words, words.contains(&"legacy.zip").into()).stdout).collect()
 }
 
 fn estate() -> Sandbox {
@@ -49,14 +51,24 @@ fn the_switch_and_the_way_back_repeat_nothing() {
     shop.execute_batch("create table orders (id integer primary key); insert into orders values (999), (1041), (1042)")
         .unwrap();
 
+    let [survey, settings, start, positions, trial, resume, back] = &blocks()[..] else { panic!("the guide changed") };
     let table = GUIDE.split("```\n").find(|block| block.starts_with("APP")).unwrap();
-    let report = follow(&sandbox, "1.").remove(0);
-    assert_mentions(&report, &table.lines().collect::<Vec<_>>());
-    assert!(sandbox.lines().is_empty());
+    assert_mentions(&follow(&sandbox, survey)[0], &table.lines().collect::<Vec<_>>());
+    follow(&sandbox, settings);
 
-    follow(&sandbox, "2.");
+    let running = sandbox.spawn(&start[0]);
+    eventually("both flows are paused", || running.log().matches("is paused").count() == 2);
+    follow(&sandbox, positions);
+    assert!(sandbox.lines().is_empty());
+    follow(&sandbox, trial);
+    eventually("the triggered poll delivers", || sandbox.lines() == ["exported 1042"]);
+    assert_mentions(&sandbox.plimsoll(&["resume", "orders.jar"], 2).stderr, &["`db.url` is not defined"]);
+    follow(&sandbox, resume);
+    eventually("the other flow runs", || sandbox.lines().len() == 2);
+    assert!(running.terminate().success());
+
     shop.execute_batch("insert into orders values (1043)").unwrap();
-    assert_eq!(follow(&sandbox, "3.")[2..], ["1043\n"; 2]);
+    assert_eq!(follow(&sandbox, back)[2..], ["1043\n"; 2]);
     let mut lines = sandbox.lines();
     lines.sort();
     assert_eq!(lines, ["billed 1042", "billed 1043", "exported 1042", "exported 1043"]);
@@ -70,6 +82,29 @@ fn a_mule_3_watermark_is_carried_over_with_its_type() {
               <logger level="INFO" message="«#[payload]»"/>
             </flow>"##,
     );
-    sandbox.plimsoll(&["state", "set", "app.xml", "lastId", "#[1041]", "--store", "mule.watermark"], 0);
+    let set = |store| sandbox.plimsoll(&["state", "set", "app.xml", "lastId", "#[1041]", "--store", store], 0).stderr;
+    assert_mentions(&set("default"), &["keeps a key in `default`, only in `mule.watermark`"]);
+    assert!(!set("mule.watermark").contains("no step"));
     assert_eq!(sayings(&sandbox.once_with(&[], 0).1), ["1042"]);
+}
+
+#[test]
+fn a_mark_that_the_app_would_not_read_gets_a_warning() {
+    let sandbox = Sandbox::with_app(
+        r##"<os:object-store name="marks"/><os:object-store name="memory" persistent="false"/><flow name="main">
+              <os:retrieve key="lastId" objectStore="marks"/><os:retrieve key="lastId" objectStore="memory"/>
+              <os:retrieve key="#[vars.table]"/>
+            </flow>"##,
+    );
+    for (key, store, warning) in [
+        ("lastId", "mark", Some("only in `default`, `marks` or `memory`")),
+        ("lastid", "marks", Some("did you mean `lastId`?")),
+        ("lastId", "memory", Some("is not persistent")),
+        ("lastId", "marks", None),
+        ("orders", "default", None),
+    ] {
+        let log = sandbox.plimsoll(&["state", "set", "app.xml", key, "7", "--store", store], 0).stderr;
+        let said = log.lines().find(|line| line.contains("WARN") && !line.contains("no state"));
+        assert!(warning.map_or(said.is_none(), |part| said.is_some_and(|line| line.contains(part))), "{log}");
+    }
 }

@@ -132,3 +132,9 @@ fn a_cycle_is_spelled_out() {
     only(check(&showing("${a}", "app.properties", "a=${b}\nb=-${a}"), &["app.xml"]), "property-cycle", "a -> b -> a");
     only(check_body(&flow(r#"<logger message="${open"/>"#)), "syntax", "has no `}`");
 }
+
+#[test]
+fn a_folder_that_was_left_blank_is_a_property_to_set() {
+    let sandbox = Sandbox::with_mule3(r#"<flow name="main"><file:inbound-endpoint path="${inbox}"/><logger/></flow>"#);
+    assert!(!only(check(&sandbox, &["app.xml", "-D", "inbox="]), "undefined-property", "`inbox` is empty").is_error);
+}

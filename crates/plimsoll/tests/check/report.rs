@@ -51,12 +51,7 @@ fn the_compatibility_page_calls_nothing_missing_that_is_there() {
 }
 
 #[test]
-fn java_beans_and_flat_files_are_named() {
-    let sandbox = Sandbox::with_mule3(
-        r#"<spring:bean name="b" class="com.shop.Mover"/><flow name="main"><dw:transform-message>
-             <dw:input-payload mimeType="text/plain"><dw:reader-property name="schemaPath" value="a.ffd"/></dw:input-payload>
-             <dw:set-payload>payload</dw:set-payload>
-           </dw:transform-message></flow>"#,
-    );
-    assert_mentions(&sandbox.plimsoll(&["check", "app.xml"], 1).stdout, &["flat files", "not supported: spring:bean"]);
+fn java_beans_are_named() {
+    let sandbox = Sandbox::with_mule3(r#"<spring:bean name="b" class="com.shop.Mover"/>"#);
+    assert_mentions(&sandbox.plimsoll(&["check", "app.xml"], 1).stdout, &["not supported: spring:bean"]);
 }

@@ -255,6 +255,51 @@ fn failures_are_shown_with_their_place_and_written_as_junit() {
 }
 
 #[test]
+fn only_a_retry_undoes_a_failed_assertion() {
+    let swallowed = |step: &str| format!("<try>{step}<error-handler><on-error-continue/></error-handler></try>");
+    let (is_two, unjudged) = (equals("payload", "2"), equals("1 / 0", "1"));
+    let queued = r##"<munit-tools:queue><munit-tools:value>#[payload]</munit-tools:value></munit-tools:queue>"##;
+    let each = |steps: &str| format!(r##"<foreach collection="#[[1, 2]]">{steps}</foreach>"##);
+    let retried = format!(
+        r#"<until-successful maxRetries="1" millisBetweenRetries="1"><munit-tools:dequeue/>{is_two}</until-successful>"#
+    );
+    let suite = [
+        test("looped", "", ["", &each(&swallowed(&is_two)), ""]),
+        test("retried", "", [&each(queued), &retried, ""]),
+        test("unjudged", "", ["", &swallowed(&unjudged), ""]),
+        test("late", "", ["", "", r#"<async><munit-tools:sleep time="20"/><munit-tools:fail/></async>"#]),
+    ];
+    let wanted = [
+        ("looped", "failed", "expected 2, but was 1"),
+        ("retried", "passed", ""),
+        ("unjudged", "failed", "zero"),
+        ("late", "failed", "`fail`"),
+    ];
+    expect(&project("", &suite.concat()), 1, &wanted);
+}
+
+#[test]
+fn a_failure_shows_no_secret() {
+    let suite = [
+        test("compared", "", ["", "", &equals("{login: p('db.password')}", "null")]),
+        test("raised", "", ["", r#"<raise-error type="APP:LOGIN" description="not ${db.password}"/>"#, ""]),
+    ];
+    let sandbox = project("", &suite.concat());
+    let said = sandbox.plimsoll(&["test", "shop", "-D", r#"db.password=open"sesame"#, "--junit", "all.xml"], 1).stdout;
+    for report in [said, sandbox.read("all.xml")] {
+        assert!(report.contains("not ***") && !report.contains("sesame"), "{report}");
+    }
+}
+
+#[test]
+fn a_misspelled_test_or_attribute_is_named() {
+    let never = selecting("verify-call", r#"processor="db:select" times="0""#, &[("doc:nam", "Orders")], "");
+    let sandbox = project(SHOP, &test("never", "", ["", "", &never]));
+    sandbox.write("shop/src/test/munit/typo.xml", mule(r#"<munit:config name="typo"/><munit:tets name="a"/>"#));
+    assert_mentions(&sandbox.plimsoll(&["test", "shop"], 2).stderr, &["did you mean `doc:name`?", "munit:tets"]);
+}
+
+#[test]
 fn hooks_run_around_tests_on_one_state() {
     let note = |text: &str| {
         format!(r#"<file:write path="order.txt" mode="APPEND"><file:content>{text}</file:content></file:write>"#)

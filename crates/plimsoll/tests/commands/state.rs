@@ -23,7 +23,19 @@ fn a_watermark_can_be_set_before_the_first_run() {
     assert_eq!(sandbox.json("state list app.xml"), json!({"flows": [], "jobs": [], "entries": []}));
     sandbox.refuses("state set app.xml snyc 20", "neither a flow nor a stored key");
     assert!(!sandbox.path(".plimsoll").exists());
-    sandbox.says("state set app.xml sync 20");
+    assert_eq!(sandbox.says("state set app.xml sync #[10+10]"), "`sync` goes on after 20\n");
+    assert_eq!(sandbox.once(), ["3"]);
+}
+
+#[test]
+fn a_first_watermark_in_another_form_than_the_rows_stops_the_poll() {
+    let sandbox = Sandbox::with_orders("payload.id");
+    sandbox.sql("UPDATE orders SET note = '2026-03-01 0' || id || ':00:00'");
+    sandbox.app(&orders_flow("sync", "note", "payload.id"));
+    sandbox.says("state set app.xml sync 2026-03-01T02:00:00");
+    let (lines, log) = sandbox.once_with(&[], 1);
+    assert!(lines.is_empty() && log.contains("in the form of"), "{log}");
+    sandbox.plimsoll(&["state", "set", "app.xml", "sync", "2026-03-01 02:00:00"], 0);
     assert_eq!(sandbox.once(), ["3"]);
 }
 

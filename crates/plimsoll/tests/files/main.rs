@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod crashes;
+mod flat;
 mod listener;
 mod mule3;
 mod operations;

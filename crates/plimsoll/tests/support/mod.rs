@@ -156,9 +156,13 @@ impl Sandbox {
 
     /// Starts `run` in the background.
     pub fn start(&self, options: &[&str]) -> Running {
+        self.spawn(&[&["run", "app.xml"], options].concat())
+    }
+
+    pub fn spawn(&self, arguments: &[&str]) -> Running {
         let log = self.path("running.log");
         let file = fs::File::create(&log).unwrap();
-        let child = self.command(&[&["run", "app.xml"], options].concat()).stderr(file).spawn().unwrap();
+        let child = self.command(arguments).stderr(file).spawn().unwrap();
         Running { child, log }
     }
 }

@@ -32,8 +32,10 @@ impl Builder<'_, '_> {
                 }
                 flow.is_queued &= !matches!(flow.trigger, Some(Trigger::Listener(_)));
                 flow.steps = self.steps(body);
+                let body = 0..self.outline.position().1;
                 flow.handler = self.strategy_of(&mut element, Some(&mut flow.redelivery));
-                self.warn_of_watermark(flow, &element);
+                self.outline.guard(body, &flow.handler, &element.span);
+                self.make_synchronous(flow, &element);
             }
             "batch:job" => self.mule_3_job(flow, element),
             name if STRATEGIES.contains(&name) => {

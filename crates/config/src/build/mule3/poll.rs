@@ -3,15 +3,13 @@
 use std::time::Duration;
 
 use plimsoll_model::mule3::{Poll, Selector, Update, Watermark};
-use plimsoll_model::{Clause, Flow, Schedule, Trigger};
+use plimsoll_model::{Flow, Schedule, Trigger};
 
 use crate::build::Builder;
 use crate::build::trigger::timing;
 use crate::check::Checked;
-use crate::lint::Note;
+use crate::lint::{Note, WATERMARK_STORE};
 use crate::report::{Code, quote};
-
-const DEFAULT_PARTITION: &str = "mule.watermark";
 
 impl Builder<'_, '_> {
     pub(in crate::build) fn poll(&mut self, flow: &mut Flow, mut element: Checked<'_>) -> Option<Trigger> {
@@ -59,7 +57,7 @@ impl Builder<'_, '_> {
             (None, None) => Update::Variable,
         };
         let partition = match element.text("object-store-ref") {
-            None => DEFAULT_PARTITION.into(),
+            None => WATERMARK_STORE.into(),
             Some(name) if let Some(partition) = self.checker.object_stores.get(name) => partition.clone(),
             Some(name) => {
                 let message = format!("no object store is named {}", quote(name));
@@ -75,19 +73,11 @@ impl Builder<'_, '_> {
         })
     }
 
-    /// Makes a flow with a watermark synchronous, and says where its watermark can pass unfinished work.
-    pub(super) fn warn_of_watermark(&mut self, flow: &mut Flow, element: &Checked<'_>) {
-        let Some(watermark) = flow.poll.as_ref().and_then(|poll| poll.watermark.as_ref()) else { return };
-        let report = &mut *self.checker.report;
-        if std::mem::take(&mut flow.is_queued) {
+    /// A flow with a watermark must be.
+    pub(super) fn make_synchronous(&mut self, flow: &mut Flow, element: &Checked<'_>) {
+        if flow.poll.as_ref().is_some_and(|poll| poll.watermark.is_some()) && std::mem::take(&mut flow.is_queued) {
             let message = "Mule fails every poll of a flow that has a watermark and is not synchronous; here it runs synchronously";
-            report.warning(Code::WatermarkNotSynchronous, &element.span, message);
-        }
-        let catches = flow.handler.iter().any(|clause| matches!(clause, Clause::Own(own) if own.continues));
-        if catches && matches!(watermark.update, Update::Selector(..)) {
-            let message = "a caught error still stores the watermark, so the records after the failed one are lost; \
-                roll back instead, or catch in a flow that is called for each record";
-            report.warning(Code::WatermarkAfterError, &element.span, message);
+            self.checker.report.warning(Code::WatermarkNotSynchronous, &element.span, message);
         }
     }
 }

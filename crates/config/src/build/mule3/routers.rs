@@ -88,9 +88,10 @@ impl Builder<'_, '_> {
                 },
             })),
             "enricher" => self.enricher(element),
-            "async" | "wire-tap" => {
-                StepKind::Async(Async { steps: self.steps(&element.steps).into(), max_concurrency: MAX_ASYNC })
-            }
+            "async" | "wire-tap" => StepKind::Async(Async {
+                steps: self.steps_within(Scope::Detached, &element.steps).into(),
+                max_concurrency: MAX_ASYNC,
+            }),
             "scatter-gather" | "all" => StepKind::ForkJoin(ForkJoin {
                 fork: Fork::Routes(self.routes(&element).into_iter().map(Into::into).collect()),
                 gives_list: true,

@@ -35,6 +35,9 @@ pub(super) struct Testing {
     processors: BTreeSet<String>,
     /// What selectors ask for.
     wanted: Vec<(Regex, Span)>,
+    /// The attributes that they ask for, and those that watched steps have.
+    wanted_attributes: Vec<(String, Span)>,
+    attributes: BTreeSet<String>,
     /// For each config, all that it uses.
     needs: HashMap<String, Vec<String>>,
     /// The configs that this flow uses, and that no step has claimed. Those left over are its source's.
@@ -91,13 +94,20 @@ impl Builder<'_, '_> {
 
     pub(super) fn finish_suite(&mut self, flows: &mut [Flow]) -> Option<Suite> {
         self.testing.as_mut()?.end_flow();
-        let Testing { mut suite, sources, starts_all_sources, processors, wanted, .. } = self.testing.take()?;
+        let Testing {
+            mut suite, sources, starts_all_sources, processors, wanted, wanted_attributes, attributes, ..
+        } = self.testing.take()?;
         for (pattern, span) in wanted {
             if !processors.iter().any(|name| pattern.matches(name).unwrap_or(false)) {
                 let advice = did_you_mean(closest(pattern.as_str(), processors.iter().map(String::as_str)));
                 let message = format!("the app has no {} step{advice}", quote(pattern.as_str()));
                 self.checker.report.warning(Code::SuspectValue, &span, message);
             }
+        }
+        for (name, span) in wanted_attributes.into_iter().filter(|(name, _)| !attributes.contains(name)) {
+            let advice = did_you_mean(closest(&name, attributes.iter().map(String::as_str)));
+            let message = format!("no step of the app has {}, so this chooses none{advice}", quote(&name));
+            self.checker.report.warning(Code::SuspectValue, &span, message);
         }
         if starts_all_sources {
             let triggered = flows.iter().zip(&self.outline.flows).filter(|(_, outline)| outline.source.is_some());
@@ -197,6 +207,7 @@ impl Builder<'_, '_> {
                 processor.names.clear();
             }
             self.testing.as_mut()?.processors.extend(processor.names.iter().cloned());
+            self.testing.as_mut()?.attributes.extend(processor.attributes.iter().map(|(name, ..)| name.clone()));
             let step = if is_test_element(name) { None } else { self.checked_step(element, entry, checked) };
             processor.configs = self.testing.as_mut()?.used.split_off(used_before);
             TestStep::Watched(processor, step.filter(|_| is_sound).map(Box::new))

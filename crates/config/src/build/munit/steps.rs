@@ -90,6 +90,7 @@ impl Builder<'_, '_> {
             .collect();
         let testing = self.testing.as_mut()?;
         testing.suite.compared_attributes.extend(attributes.iter().map(|(name, _)| name.clone()));
+        testing.wanted_attributes.extend(attributes.iter().map(|(name, _)| (name.clone(), element.span.clone())));
         testing.wanted.push((processor.clone(), element.span_of(name).clone()));
         Some(Selector { processor, attributes })
     }

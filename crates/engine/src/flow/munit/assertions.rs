@@ -46,13 +46,25 @@ impl Run<'_> {
         })
     }
 
-    /// An assertion that passes on a later try, as in `until-successful`, has not failed.
-    pub(super) fn conclude_assertion(&self, step: &Step, problem: Option<String>) -> Result<(), Error> {
-        let (address, failures) = (Some(std::ptr::from_ref(step).addr()), &mut self.shared.bench.scene.lock().failures);
-        failures.retain(|(failed, _)| *failed != address);
-        let Some(problem) = problem else { return Ok(()) };
-        failures.push((address, format!("{problem}\nin {} at {}", step.element, step.place)));
-        Err(Error::new(ASSERTION_ERROR, problem))
+    /// Remembers an assertion that does not hold or can't be judged, since a handler may take its error.
+    pub(super) fn conclude_assertion(&self, step: &Step, verdict: Result<Option<String>, Error>) -> Result<(), Error> {
+        let error = match verdict {
+            Ok(None) => return Ok(()),
+            Ok(Some(problem)) => Error::new(ASSERTION_ERROR, problem),
+            Err(error) => error,
+        };
+        let problem = format!("{}\nin {} at {}", error.message(), step.element, step.place);
+        self.shared.bench.scene.lock().failures.push(problem);
+        Err(error)
+    }
+
+    /// Forgets the assertion that raised this error, because `until-successful` is about to try it again.
+    pub(in crate::flow) fn retract_assertion(&self, error: &Error) {
+        let failures = &mut self.shared.bench.scene.lock().failures;
+        let is_its = |problem: &String| problem.strip_prefix(error.message()).is_some_and(|it| it.starts_with("\nin "));
+        if let Some(position) = failures.iter().rposition(is_its) {
+            failures.remove(position);
+        }
     }
 }
 

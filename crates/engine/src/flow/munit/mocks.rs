@@ -179,9 +179,7 @@ impl<'a> Run<'a> {
         let result = run.receipts.conclude(result).await;
         if let Err(failure) = &result {
             // The app may swallow the failure, or make the call again with better luck.
-            let failures = &mut self.shared.bench.scene.lock().failures;
-            failures.iter_mut().for_each(|(address, _)| *address = None);
-            failures.push((None, format!("a spy failed: {failure}")));
+            self.shared.bench.scene.lock().failures.push(format!("a spy failed: {failure}"));
         }
         result
     }

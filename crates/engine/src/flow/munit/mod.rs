@@ -34,8 +34,8 @@ struct Scene {
     stand_ins: mocks::StandIns,
     stored: HashMap<Text, Payload>,
     queues: HashMap<Text, VecDeque<Payload>>,
-    /// Failed assertions, which no error handler can undo. Each has its step's address, if a retry can.
-    failures: Vec<(Option<usize>, String)>,
+    /// Failed assertions, which no error handler can undo.
+    failures: Vec<String>,
 }
 
 /// The parts of an event, evaluated.
@@ -54,12 +54,12 @@ impl<'a> Run<'a> {
             TestStep::Mock(selector, answer) => self.add_mock(selector, answer, event)?,
             TestStep::Spy(selector, spy) => self.add_spy(selector, spy, event)?,
             TestStep::Verify { selector, least, most } => {
-                let problem = self.count_calls(selector, *least, *most, event)?;
-                self.conclude_assertion(step, problem)?;
+                let verdict = self.count_calls(selector, *least, *most, event);
+                self.conclude_assertion(step, verdict)?;
             }
             TestStep::Assert { claim, message } => {
-                let problem = self.judge(claim, message.as_ref(), event)?;
-                self.conclude_assertion(step, problem)?;
+                let verdict = self.judge(claim, message.as_ref(), event);
+                self.conclude_assertion(step, verdict)?;
             }
             TestStep::SetEvent { parts, keeps_rest } => {
                 let parts = self.evaluate_parts(parts, event)?;

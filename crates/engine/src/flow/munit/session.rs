@@ -153,7 +153,7 @@ fn broke(failure: Failure) -> Outcome {
 }
 
 fn failed_assertion(shared: &Shared) -> Option<Outcome> {
-    shared.bench.scene.lock().failures.first().map(|(_, problem)| Outcome::Failed(problem.clone()))
+    shared.bench.scene.lock().failures.first().cloned().map(Outcome::Failed)
 }
 
 #[derive(Default)]
@@ -183,6 +183,7 @@ async fn run_test(shared: &Arc<Shared>, suite: &Suite, test: &Test, stop: &Cance
     if result.is_ok() {
         let validated = run.execute_steps(&test.validation, &mut event).await;
         result = run.receipts.conclude(validated).await;
+        shared.activity.wait().await;
     }
     stop.cancel();
     let stopping = futures_util::future::join_all(sources.listeners.iter().map(|listener| listener.stop()));

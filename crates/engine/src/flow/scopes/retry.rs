@@ -27,6 +27,7 @@ impl<'a> Run<'a> {
                 return Err(exhausted(failure));
             }
             retries += 1;
+            self.retract_assertion(&failure.error);
             // The next attempt writes the same rows again.
             self.refusals = refusals.clone();
             self.release_notes();
