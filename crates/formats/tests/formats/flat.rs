@@ -257,7 +257,7 @@ fn what_a_schema_lacks_or_has_in_vain_is_named() {
         ("idRef: Sum", "idRef: Total", "the id `Total`"),
         ("type: Date, length: 8", "values: [{ idRef: day }]", "limit of 32 levels"),
         ("segments:", "- { id: Other }\nsegments:", "choose one of `Deliveries`, `Other` with `structureIdent`"),
-        ("  data:", "data", "line 6"),
+        ("  data:", "data", "cannot read YAML at line"),
     ] {
         Flat::new(&DELIVERIES.replace(from, to), "").is_refused(problem);
     }
