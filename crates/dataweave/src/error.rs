@@ -223,9 +223,9 @@ impl std::ops::Deref for Fault {
 impl From<NumberError> for Fault {
     fn from(error: NumberError) -> Fault {
         let kind = match error {
-            NumberError::Invalid => ErrorKind::Coercion,
             NumberError::TooLarge => ErrorKind::Limit,
             NumberError::DivisionByZero => ErrorKind::DivisionByZero,
+            _ => ErrorKind::Coercion,
         };
         Fault::new(kind, error)
     }

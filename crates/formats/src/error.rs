@@ -72,6 +72,7 @@ impl Error {
     }
 
     /// The broad cause.
+    #[doc(hidden)]
     pub fn kind(&self) -> ErrorKind {
         match *self.0 {
             Cause::Setting(_) => ErrorKind::Setting,
@@ -82,6 +83,7 @@ impl Error {
     }
 
     /// Where in the document reading failed.
+    #[doc(hidden)]
     pub fn position(&self) -> Option<Position> {
         match *self.0 {
             Cause::Malformed { position, .. } => position,

@@ -1,14 +1,21 @@
-//! Plimsoll polls a table or a folder, remembers where it stopped, and runs a flow on each new item
-//! without losing one.
+//! Plimsoll polls a table, a folder, a mailbox or an API, remembers where it stopped, and runs a flow on each new
+//! item without losing one.
 //!
 //! To add a connector, write it against the [`sdk`] and build your own binary:
 //!
 //! ```no_run
-//! # let mine = plimsoll::sdk::Module::new("mine", "urn:mine");
-//! let mut modules = plimsoll::modules();
-//! modules.push(mine);
-//! plimsoll::main(modules);
+//! fn main() -> std::process::ExitCode {
+//! #   let mine = plimsoll::sdk::Module::new("mine", "urn:mine");
+//!     let mut modules = plimsoll::modules();
+//!     modules.push(mine);
+//!     plimsoll::main(modules)
+//! }
 //! ```
+//!
+//! # Stability
+//!
+//! This crate, the [`sdk`] and `plimsoll-testkit` are stable, as far as their documentation shows them. Every other
+//! `plimsoll-*` crate is internal, and may change in any release.
 
 mod arguments;
 mod commands;
@@ -23,6 +30,7 @@ use std::io;
 use std::process::ExitCode;
 
 use plimsoll_dataweave::STACK_SIZE;
+#[doc(inline)]
 pub use plimsoll_sdk as sdk;
 use plimsoll_sdk::Module;
 
@@ -31,7 +39,7 @@ use crate::arguments::Arguments;
 /// An error here means that the command could not be started.
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
-/// The built-in connectors.
+/// The built-in connectors. Their number and order may change.
 pub fn modules() -> Vec<Module> {
     let mut modules = vec![
         plimsoll_compression::module(),
@@ -59,6 +67,9 @@ pub fn modules() -> Vec<Module> {
 }
 
 /// Runs the `plimsoll` command line with these connectors.
+///
+/// It starts its own async runtime and log, and may start the executable again as a helper. So call it once, first
+/// thing in a plain `fn main`.
 pub fn main(modules: Vec<Module>) -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|first| first == plimsoll_console::sandbox::ARGUMENT) {
         return plimsoll_console::sandbox::main();

@@ -9,8 +9,10 @@ pub struct Environment {
     /// The zone that stands in for the JVM's default.
     pub time_zone: TimeZone,
     /// Folders searched in turn for the app's resources, like a class path.
+    #[doc(hidden)]
     pub resource_roots: Vec<PathBuf>,
     /// `--map-path` pairs: a prefix as the app writes it, and the folder to use instead.
+    #[doc(hidden)]
     pub path_mappings: Vec<(String, PathBuf)>,
     /// Whether the app is loaded for a test poll, which must change nothing.
     pub is_sampling: bool,
@@ -42,6 +44,7 @@ impl Environment {
     }
 
     /// Whether this is a Windows drive or share that no mapping makes usable on this system.
+    #[doc(hidden)]
     pub fn is_foreign_path(&self, written: &str) -> bool {
         !cfg!(windows)
             && is_windows(written)

@@ -9,6 +9,14 @@
 //! - a [`Config`], such as a connection pool, which the others refer to by name.
 //!
 //! A connector holds protocol code only. The runtime owns schedules, watermarks, retries and shutdown.
+//!
+//! # Stability
+//!
+//! All that these pages show is stable, and nothing else is: what is `#[doc(hidden)]` serves the runtime and the
+//! built-in connectors, and may change in any release. A release may add items, methods with a default body, and fields
+//! or variants to what is `#[non_exhaustive]`. Name each item by its path here, not by the crate that defines it.
+
+#![warn(missing_docs)]
 
 mod arguments;
 mod attempt;
@@ -35,8 +43,7 @@ pub use listener::{Dispatcher, Listener, Permit, Reply, Request};
 pub use message::Message;
 pub use module::{Config, Module};
 pub use operation::{Buffer, Call, Effect, Operation};
-pub use plimsoll_formats as formats;
-pub use plimsoll_value as value;
+#[doc(inline)]
 pub use plimsoll_value::{MediaType, Payload, Value};
 pub use polling::{
     Bindings, Bound, ConfigScope, Disposal, Finished, Guarantee, Item, ItemStatus, Observation, OpenWriter, Opened,
@@ -45,6 +52,28 @@ pub use polling::{
 pub use reconnection::Reconnection;
 pub use services::{Partition, Services};
 pub use transaction::{Participant, Transaction};
+
+/// The parts of values and payloads.
+pub mod value {
+    #[doc(hidden)]
+    pub use plimsoll_value::*;
+    #[doc(inline)]
+    pub use plimsoll_value::{
+        Array, Binary, Body, ByteReader, ByteSource, ByteSpool, ByteStream, DateTime, Key, Keys, MediaTypeError,
+        Namespace, Number, NumberError, Object, Period, RecordIter, RecordSpool, RecordStream, Rounding, Text, Time,
+        TimeZone,
+    };
+    #[doc(no_inline)]
+    pub use plimsoll_value::Bytes;
+}
+
+/// Reading and writing payloads in the format of their media type, whose parameters are the format's properties.
+pub mod formats {
+    #[doc(hidden)]
+    pub use plimsoll_formats::*;
+    #[doc(inline)]
+    pub use plimsoll_formats::{Charset, Error, Records, read, records, to_bytes, to_text, write};
+}
 
 /// The runtime's side of this crate. It is not for connectors, and may change in any release.
 #[doc(hidden)]

@@ -28,6 +28,10 @@
 //! .await;
 //! # }
 //! ```
+//!
+//! All that these pages show is stable. What is `#[doc(hidden)]` may change in any release.
+
+#![warn(missing_docs)]
 
 mod clock;
 mod fuse;

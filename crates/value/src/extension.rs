@@ -29,6 +29,7 @@ impl Annotated {
     }
 }
 
+#[doc(hidden)]
 impl Value {
     /// The properties given by `as Type {format: ..}` or by a reader, such as `cdata`.
     #[inline]

@@ -68,6 +68,7 @@ impl Key {
 
     /// Whether the key has neither a namespace nor attributes.
     #[inline]
+    #[doc(hidden)]
     pub fn is_simple(&self) -> bool {
         self.markup.is_none()
     }
@@ -190,11 +191,13 @@ impl Keys {
 
     /// Whether both are the very same table.
     #[inline]
+    #[doc(hidden)]
     pub fn ptr_eq(&self, other: &Keys) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
     /// Identifies the table for as long as a clone of it is held.
+    #[doc(hidden)]
     pub fn address(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }

@@ -11,7 +11,7 @@ use crate::{Annotated, Array, DateTime, Extension, Key, Number, Object, Period, 
 
 /// An immutable value that is cheap to clone.
 ///
-/// Match on [`Value::plain`] unless you care about a value's schema: the accessors do.
+/// Match on [`Value::plain`], as the accessors do, and end with a `_` arm: scripts have further kinds of values.
 // With a tag of one byte, values are moved in odd pieces that stall the processor's next load.
 #[repr(u64)]
 #[derive(Clone, Debug, Default)]
@@ -46,10 +46,13 @@ pub enum Value {
     /// Keys and values in order.
     Object(Object),
     /// An object's key, taken as a value. It is written as its name.
+    #[doc(hidden)]
     Key(Arc<Key>),
     /// A value with a schema, such as `format`, or with the XML key it was selected by.
+    #[doc(hidden)]
     Annotated(Arc<Annotated>),
     /// Something only a language knows, such as a function.
+    #[doc(hidden)]
     Extension(Arc<dyn Extension>),
 }
 
@@ -146,6 +149,7 @@ impl Value {
 
     /// How many containers deep the value goes; 0 for a scalar. Takes constant time.
     #[inline]
+    #[doc(hidden)]
     pub fn depth(&self) -> u32 {
         match self {
             Value::Array(array) => array.depth(),

@@ -4,7 +4,10 @@ use std::io::{self, SeekFrom};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use plimsoll::sdk::*;
+use plimsoll::sdk::{
+    ElementSpec, Error, Guarantee, Item, Kind, MediaType, Message, Module, Parameter, Payload, PollContext, PollingSource,
+    Settings, SourceInfo, async_trait,
+};
 use tokio::fs::File;
 use tokio::io::{AsyncBufReadExt, AsyncSeekExt, BufReader};
 

@@ -93,7 +93,7 @@ impl Position {
     }
 
     pub fn open_writers(&self) -> impl Iterator<Item = &str> {
-        self.holds.iter().map(|(OpenWriter::Named(name) | OpenWriter::Renamed(name), _)| name.as_str())
+        self.holds.iter().map(|(writer, _)| writer.name())
     }
 
     pub fn cursor(&self) -> Option<&Value> {

@@ -16,9 +16,8 @@ impl Position {
         put_limit(&mut out, &self.base)?;
         out.u64(self.holds.len() as u64);
         for (writer, bound) in &self.holds {
-            let (OpenWriter::Named(name) | OpenWriter::Renamed(name)) = writer;
             out.u64(matches!(writer, OpenWriter::Renamed(_)).into());
-            out.text(name);
+            out.text(writer.name());
             put_limit(&mut out, bound)?;
         }
         out.u64(self.waiting.len() as u64);

@@ -19,6 +19,7 @@ pub struct Place {
     /// The column, from 1.
     pub column: u32,
     /// The bytes of the file that are meant.
+    #[doc(hidden)]
     pub bytes: Range<usize>,
 }
 

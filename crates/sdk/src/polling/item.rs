@@ -73,6 +73,7 @@ impl Item {
 
 /// What became of an offered item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ItemStatus {
     /// It is new. Once stored, which is by the end of the poll, it will end done or parked.
     Accepted,
@@ -86,6 +87,7 @@ pub enum ItemStatus {
 
 /// What the runtime knows of an item that has not been offered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Standing {
     /// It has not been accepted.
     New,

@@ -189,6 +189,7 @@ impl<'a> Finished<'a> {
 
 /// What a callback did with an item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Disposal {
     /// Polls may still list it.
     Kept,

@@ -83,9 +83,18 @@ impl Observation {
 
 /// A transaction that may still commit a low watermark. It holds the floor down until it ends.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum OpenWriter {
     /// A writer that keeps this name, which no other has had, for as long as it is open.
     Named(String),
     /// A writer that may have been listed before under another name, like a prepared transaction.
     Renamed(String),
+}
+
+impl OpenWriter {
+    /// The name that operators see.
+    pub fn name(&self) -> &str {
+        let (Self::Named(name) | Self::Renamed(name)) = self;
+        name
+    }
 }

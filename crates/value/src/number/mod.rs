@@ -33,6 +33,7 @@ enum Repr {
 
 /// Why there is no number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum NumberError {
     /// The text is not a decimal number.
     #[error("not a number")]
@@ -81,6 +82,7 @@ impl Number {
     }
 
     /// Like [`Number::from_parts`], for any size within the limit.
+    #[doc(hidden)]
     pub fn from_big(unscaled: BigInt, scale: i64) -> Result<Number, NumberError> {
         const MAX_BITS: u64 = Number::MAX_DIGITS as u64 * 3322 / 1000;
         if unscaled.bits() > MAX_BITS {
@@ -119,6 +121,7 @@ impl Number {
     }
 
     /// The digits as one integer.
+    #[doc(hidden)]
     pub fn unscaled(&self) -> Cow<'_, BigInt> {
         match &self.0 {
             Repr::Small { unscaled, .. } => Cow::Owned((*unscaled).into()),

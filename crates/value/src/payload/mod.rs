@@ -102,11 +102,13 @@ impl Payload {
     }
 
     /// The value, if having it takes no reading: a [`Body::Value`], or what [`Self::keep_parsed`] kept.
+    #[doc(hidden)]
     pub fn parsed(&self) -> Option<&Value> {
         self.as_value().or_else(|| self.reading.as_ref()?.parsed.get())
     }
 
     /// Keeps the result of parsing the body, for this payload and its clones.
+    #[doc(hidden)]
     pub fn keep_parsed(&self, value: &Value) {
         if let Some(reading) = &self.reading {
             reading.parsed.get_or_init(|| value.clone());
@@ -114,6 +116,7 @@ impl Payload {
     }
 
     /// Whether this is the first warning on a topic (0 to 31) for this payload and its clones.
+    #[doc(hidden)]
     pub fn is_first_warning(&self, topic: u32) -> bool {
         let bit = 1_u32.wrapping_shl(topic);
         self.reading.as_ref().is_none_or(|reading| reading.warned.fetch_or(bit, Ordering::Relaxed) & bit == 0)

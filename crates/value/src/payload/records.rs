@@ -69,6 +69,7 @@ impl RecordStream {
     }
 
     /// The size of the records in their stored form.
+    #[doc(hidden)]
     pub fn stored_len(&self) -> u64 {
         self.0.full.len() + self.0.last.len() as u64
     }
