@@ -1,7 +1,7 @@
 //! Matching an app's flows with stored state, by flow name and by the source's fingerprint.
 
 use plimsoll_model::{App, Flow, Trigger};
-use plimsoll_store::{Result, SeenCounts, Source, SourceEdit, Store};
+use plimsoll_store::{BlockId, Result, SeenCounts, Source, SourceEdit, Store};
 
 use crate::position::Position;
 use crate::queues::state_name;
@@ -49,12 +49,27 @@ pub(crate) async fn claim(
 }
 
 /// State that no flow or queue of the app is named for.
-pub(crate) fn orphans<'a>(app: &'a App, sources: &'a [Source]) -> impl Iterator<Item = &'a Source> {
+fn orphans<'a>(app: &'a App, sources: &'a [Source]) -> impl Iterator<Item = &'a Source> {
     let is_owned = |source: &Source| {
         app.flows.iter().any(|flow| flow.name == source.flow && flow.trigger.is_some())
             || app.queues.iter().any(|queue| state_name(&queue.name) == source.flow)
     };
     sources.iter().filter(move |source| !is_owned(source))
+}
+
+/// Warns of each removed flow whose state still holds something.
+pub(crate) async fn report_orphans(store: &dyn Store, app: &App) -> Result<()> {
+    for orphan in orphans(app, &store.sources().await?).filter(|source| source.fingerprint != SCHEDULER) {
+        let has_items = store.count_parked(orphan.id).await? > 0
+            || store.next_block(orphan.id, BlockId::default()).await?.is_some();
+        let kept = match (has_items, orphan.position.is_some()) {
+            (true, _) => "with its waiting and parked items",
+            (false, true) => "until `plimsoll state reset` is run for that name",
+            (false, false) => continue,
+        };
+        tracing::warn!("the state of `{}` ({}) belongs to no flow; it is kept {kept}", orphan.flow, orphan.fingerprint);
+    }
+    Ok(())
 }
 
 /// Whether just one flow without state polls this source.

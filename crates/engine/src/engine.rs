@@ -12,7 +12,7 @@ use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use crate::claim::{SCHEDULER, claim, orphans};
+use crate::claim::{SCHEDULER, claim, report_orphans};
 use crate::cluster::{Member, Role, hold};
 use crate::operating::{Gauge, Inbox, Reporter, StepCounts, follow_orders, look_for_orders};
 use crate::scheduler::{self, Scheduled};
@@ -303,9 +303,7 @@ pub(crate) async fn start_flows(shared: &Arc<Shared>, stop: &CancellationToken) 
             }
         }
     }
-    for orphan in orphans(app, &store.sources().await?).filter(|source| source.fingerprint != SCHEDULER) {
-        tracing::warn!("the state of `{}` ({}) belongs to no flow; it is kept", orphan.flow, orphan.fingerprint);
-    }
+    report_orphans(store, app).await?;
     if app.flows.iter().all(|flow| flow.trigger.is_none() || flow.stopped) {
         tracing::warn!("there is nothing to run: no started flow has a source");
     }

@@ -15,9 +15,13 @@ pub(crate) struct Arguments {
 }
 
 impl Arguments {
+    pub fn definition() -> clap::Command {
+        with_shared_options(Command::command())
+    }
+
     /// Exits if the command line is wrong, or asks for help.
     pub fn parse() -> Self {
-        let matches = with_shared_options(Command::command()).get_matches();
+        let matches = Self::definition().get_matches();
         let innermost = std::iter::successors(Some(&matches), |outer| Some(outer.subcommand()?.1)).last();
         let shared = SharedOptions::from_arg_matches(innermost.unwrap_or(&matches));
         let parsed = shared.and_then(|shared| Ok(Self { command: Command::from_arg_matches(&matches)?, shared }));
@@ -29,11 +33,22 @@ impl Arguments {
 fn with_shared_options(command: clap::Command) -> clap::Command {
     match command.has_subcommands() {
         true => command.mut_subcommands(with_shared_options),
-        false => SharedOptions::augment_args(command),
+        false => SharedOptions::augment_args(command.mut_args(with_usual_help)),
     }
 }
 
-const EXIT_STATUS: &str = "APP is a YAML or XML file, a folder with an app.yaml, or a Mule project, .jar or .zip.\n\
+/// Describes the arguments that many commands have.
+fn with_usual_help(argument: clap::Arg) -> clap::Arg {
+    match argument.get_id().as_str() {
+        _ if argument.get_help().is_some() => argument,
+        "app" => argument.help("A YAML or XML file, a folder with an app.yaml, or a Mule project, .jar or .zip"),
+        "flow" if argument.is_required_set() => argument.help("The name of a flow"),
+        "flow" => argument.help("Only the flow with this name"),
+        _ => argument,
+    }
+}
+
+const EXIT_STATUS: &str = "To begin, try `plimsoll init shop` or `plimsoll poll --help`.\n\
     Exit status: 0, all went well; 1, an item, poll, script or check failed; 2, the command could not start.";
 
 #[derive(Args, Clone)]
@@ -79,12 +94,15 @@ pub(crate) enum Format {
     Json,
 }
 
-/// Polls a table or a folder, and runs a flow on each new item without losing one.
+/// Polls a table, a folder, a mailbox or an API, and runs a flow on each new item without losing one.
 #[derive(Parser)]
 #[command(version, after_help = EXIT_STATUS)]
 pub(crate) enum Command {
     /// Write a small working app to start from
-    Init { folder: PathBuf },
+    Init {
+        /// The folder to write it in, whose name becomes the app's
+        folder: PathBuf,
+    },
     /// Run an app until it is interrupted
     Run {
         app: PathBuf,
@@ -102,7 +120,7 @@ pub(crate) enum Command {
     },
     /// Report every problem in an app, without connecting anywhere
     Check {
-        /// With several, they are summed up
+        /// An app's file, folder or package. With several, they are summed up
         #[arg(required = true, value_name = "APP")]
         apps: Vec<PathBuf>,
     },
@@ -112,7 +130,12 @@ pub(crate) enum Command {
     Sample(crate::commands::sample::Arguments),
     /// Print the JSON Schema of YAML apps, for an editor
     Schema,
-    /// Print each new item of an API, a table or a folder as a line of JSON, or post it
+    /// Print the script that completes commands and options in a shell
+    Completions {
+        /// The shell that is to load it
+        shell: clap_complete::Shell,
+    },
+    /// Print each new item of an API, a table, a folder or a mailbox as a line of JSON, or post it
     Poll(Box<Poll>),
     /// Run a DataWeave script and print its output
     Eval(Eval),
@@ -202,10 +225,15 @@ pub(crate) enum State {
         from: Option<String>,
     },
     /// Copy all of an app's state into a new file, also while it runs
-    Export { app: PathBuf, file: PathBuf },
+    Export {
+        app: PathBuf,
+        /// The file to write
+        file: PathBuf,
+    },
     /// Copy a state file, or an export, into the state of a stopped app
     Import {
         app: PathBuf,
+        /// The file to read
         file: PathBuf,
         /// Delete the state that the app has
         #[arg(long)]
@@ -240,6 +268,7 @@ pub(crate) enum Parked {
     /// Show one item with its input and error
     Show {
         app: PathBuf,
+        /// An id from `parked list`
         id: i64,
         /// Print only its payload, whole and as it was received
         #[arg(long)]
@@ -263,7 +292,7 @@ pub(crate) enum Parked {
 #[derive(Args)]
 pub(crate) struct ParkedItems {
     pub app: PathBuf,
-    /// Ids from `parked list`
+    /// Ids from `parked list`, unless --all is given
     #[arg(required_unless_present = "all", conflicts_with_all = ["all", "Filter"], value_name = "ID")]
     pub ids: Vec<i64>,
     /// Every parked item
@@ -277,4 +306,21 @@ fn pair<T: std::str::FromStr<Err: std::fmt::Display>>(text: &str) -> Result<(Str
     let (name, value) =
         text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write a name, `=` and a value")?;
     Ok((name.into(), value.parse().map_err(|error: T::Err| error.to_string())?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn assert_explained(command: &clap::Command) {
+        for argument in command.get_arguments() {
+            assert!(argument.get_help().is_some(), "`{}` of `{}` has no help", argument.get_id(), command.get_name());
+        }
+        command.get_subcommands().for_each(assert_explained);
+    }
+
+    #[test]
+    fn every_argument_has_help() {
+        assert_explained(&Arguments::definition());
+    }
 }

@@ -66,7 +66,11 @@ impl Options {
             return Err("--read-token must differ from --admin-token".into());
         }
         let listener = TcpListener::bind(address).await;
-        let listener = listener.map_err(|error| format!("--admin: can't listen at `{address}`: {error}"))?;
+        let listener = listener.map_err(|error| {
+            format!(
+                "--admin: can't listen at `{address}`: {error}; give a host and a free port, such as 127.0.0.1:8700"
+            )
+        })?;
         let url = format!("http://{}/", listener.local_addr()?);
         tracing::info!("the dashboard is at {url}");
         if let Some(operator) = given {

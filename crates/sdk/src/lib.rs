@@ -55,6 +55,8 @@ pub use transaction::{Participant, Transaction};
 
 /// The parts of values and payloads.
 pub mod value {
+    #[doc(no_inline)]
+    pub use plimsoll_value::Bytes;
     #[doc(hidden)]
     pub use plimsoll_value::*;
     #[doc(inline)]
@@ -63,8 +65,6 @@ pub mod value {
         Namespace, Number, NumberError, Object, Period, RecordIter, RecordSpool, RecordStream, Rounding, Text, Time,
         TimeZone,
     };
-    #[doc(no_inline)]
-    pub use plimsoll_value::Bytes;
 }
 
 /// Reading and writing payloads in the format of their media type, whose parameters are the format's properties.

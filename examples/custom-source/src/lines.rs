@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use plimsoll::sdk::{
-    ElementSpec, Error, Guarantee, Item, Kind, MediaType, Message, Module, Parameter, Payload, PollContext, PollingSource,
-    Settings, SourceInfo, async_trait,
+    ElementSpec, Error, Guarantee, Item, Kind, MediaType, Message, Module, Parameter, Payload, PollContext,
+    PollingSource, Settings, SourceInfo, async_trait,
 };
 use tokio::fs::File;
 use tokio::io::{AsyncBufReadExt, AsyncSeekExt, BufReader};

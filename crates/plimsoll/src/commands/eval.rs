@@ -20,6 +20,11 @@ pub(super) fn run(options: &SharedOptions, eval: Eval) -> Result<ExitCode> {
         return Err("`eval` reads no property files; give each property with -D".into());
     }
     let (name, source) = match &eval.script {
+        Some(path) if path.extension().is_none_or(|extension| extension != "dwl") && !path.exists() => {
+            return Err(
+                format!("there is no file {}; to give the script itself, put -e before it", path.display()).into()
+            );
+        }
         Some(path) => (path.display().to_string(), fs::read_to_string(path).map_err(|error| unreadable(path, &error))?),
         None => ("-e".into(), eval.expression.clone().unwrap_or_default()),
     };

@@ -2,6 +2,7 @@
 
 pub(crate) mod backfill;
 mod check;
+mod completions;
 pub(crate) mod control;
 mod eval;
 pub(crate) mod history;
@@ -45,6 +46,7 @@ pub(crate) async fn run(arguments: Arguments, modules: Vec<Module>) -> Result<Ex
         Command::Schema => {
             output::say(plimsoll_config::schema(&context.modules).trim_end()).map(|()| ExitCode::SUCCESS)
         }
+        Command::Completions { shell } => completions::run(shell).map(|()| ExitCode::SUCCESS),
         Command::Check { apps } => check::run(&context, &apps),
         Command::Poll(poll) => poll::run(&context.options, *poll).await,
         Command::Eval(eval) => eval::run(&context.options, eval),

@@ -35,6 +35,9 @@ impl StateHome {
             Some(text) if ["host=", "password="].iter().any(|key| text.to_string_lossy().contains(key)) => {
                 return Err("--state: write the database as a URL, such as postgres://user@host/database".into());
             }
+            Some(url) if ["sqlite:", "jdbc:"].iter().any(|start| url.to_string_lossy().starts_with(start)) => {
+                return Err("--state: write a SQLite file as a plain path".into());
+            }
             Some(file) if !is_folder(file) => file.clone(),
             folder => folder.as_deref().unwrap_or(Path::new(DEFAULT_FOLDER)).join(format!("{name}.db")),
         };
@@ -67,7 +70,9 @@ impl StateHome {
     /// Opens the state without making it. A missing one reads as empty.
     pub fn open_or_empty(&self) -> Result<Arc<dyn Store>> {
         if !self.exists()? {
-            tracing::warn!("there is no state at {self}: the app has not run with it");
+            tracing::warn!(
+                "there is no state at {self}: the app has not run, or ran in another folder or with another --state"
+            );
             return Ok(SqliteStore::in_memory()?.into());
         }
         self.open_or_create()

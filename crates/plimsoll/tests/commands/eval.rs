@@ -39,6 +39,11 @@ fn properties_modules_and_the_time_zone_reach_the_script() {
 }
 
 #[test]
+fn a_script_in_place_of_a_file_gets_a_hint() {
+    Sandbox::new().refuses("eval payload.id", "put -e before it");
+}
+
+#[test]
 fn a_script_that_fails_exits_1_with_its_place_and_no_output() {
     let sandbox = Sandbox::new();
     for script in ["[1,\n nope]", "[1,\n 'é' as Number]", "[1,\n"] {

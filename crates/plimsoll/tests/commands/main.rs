@@ -5,6 +5,7 @@
 mod eval;
 mod examples;
 mod faults;
+mod install;
 mod limits;
 mod logging;
 mod munit;

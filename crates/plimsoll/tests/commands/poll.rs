@@ -49,6 +49,8 @@ fn rows_that_a_closed_reader_did_not_get_are_printed_next_time() {
 fn what_can_not_be_polled_is_refused_without_its_password() {
     let sandbox = Sandbox::new();
     sandbox.refuses("poll missing --once", "missing is not a folder");
+    sandbox.refuses("poll shop.db --table orders", "sqlite:FILE");
+    sandbox.refuses("poll http://127.0.0.1:1/orders --table orders", "--table is for a database");
     sandbox.refuses("poll . --every 0s", "above zero");
     let output = sandbox.plimsoll(&["poll", "postgres://me:hunter2@127.0.0.1/shop"], 2);
     assert!(output.stderr.contains("--table") && !output.stderr.contains("hunter2"), "{}", output.stderr);

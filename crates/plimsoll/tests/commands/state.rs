@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::support::{EVERY_50_MS, Sandbox, record, scheduled};
+use crate::support::{EVERY_50_MS, Sandbox, assert_mentions, record, scheduled};
 use crate::{NOTHING, orders_flow};
 
 #[test]
@@ -61,6 +61,24 @@ fn a_flow_can_take_over_the_state_of_a_former_name() {
     sandbox.app(&orders_flow("export", "revision", "payload.id"));
     sandbox.says("state keep app.xml export --from sync");
     assert_eq!(sandbox.once(), NOTHING);
+}
+
+#[test]
+fn a_removed_flow_is_reported_until_its_position_is_reset_and_its_items_are_gone() {
+    let sandbox = Sandbox::with_orders("payload.note as Number");
+    sandbox.once_with(&[], 1);
+    sandbox.app(&scheduled("<logger/>"));
+    let log = || sandbox.once_with(&[], 0).1;
+    assert_mentions(&log(), &["`sync`", "belongs to no flow", "parked items"]);
+    sandbox.says("parked discard app.xml --all");
+    assert_mentions(&log(), &["`sync`", "plimsoll state reset"]);
+    sandbox.says("state reset app.xml sync");
+    assert!(!log().contains("`sync`"));
+}
+
+#[test]
+fn a_sqlite_url_does_not_become_the_name_of_a_state_file() {
+    Sandbox::with_orders("payload.id").refuses("run app.xml --once --state sqlite:state.db", "a plain path");
 }
 
 #[test]

@@ -16,6 +16,11 @@ fn the_new_app_works_at_once_under_any_of_its_paths() {
 }
 
 #[test]
+fn its_advice_can_be_pasted_into_a_shell() {
+    assert_mentions(&Sandbox::new().plimsoll(&["init", "Ada's shop"], 0).stdout, &[r"plimsoll run 'Ada'\''s shop'"]);
+}
+
+#[test]
 fn it_never_overwrites() {
     for name in ["app.yaml", "plimsoll.schema.json", "inbox/order-1.json", "inbox"] {
         let sandbox = Sandbox::new();

@@ -25,12 +25,19 @@ pub(super) fn run(folder: &Path, modules: &[Module]) -> Result<()> {
     for (path, content) in files.iter().rev() {
         write_new(path, content).map_err(|error| format!("{} can't be written: {error}", path.display()))?;
     }
-    let (app, folder) = (files[0].0.display(), folder.display());
+    let (app, folder) = (files[0].0.display(), shell_word(&folder.to_string_lossy()));
     say(format_args!(
         "Wrote {app}, which watches the folder beside it. Try:\n\n  \
          plimsoll sample {folder} orders\n  \
          plimsoll run {folder}"
     ))
+}
+
+fn shell_word(text: &str) -> String {
+    match text.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) {
+        true => text.into(),
+        false => format!("'{}'", text.replace('\'', r"'\''")),
+    }
 }
 
 fn write_new(path: &Path, content: &str) -> io::Result<()> {

@@ -25,6 +25,8 @@ use crate::arguments::SharedOptions;
 use crate::runner::Runner;
 use crate::state::StateHome;
 
+const DATABASE_URLS: &str = "postgres://USER@HOST/DB, mysql://USER@HOST/DB or sqlite:FILE";
+
 pub(super) async fn run(options: &SharedOptions, poll: Poll) -> Result<ExitCode> {
     let mut environment = Environment::default();
     environment.time_zone = options.time_zone();
@@ -79,7 +81,8 @@ struct Subject {
 }
 
 fn subject(poll: &Poll, app: &mut App) -> Result<Subject> {
-    let is_url = poll.source.contains("://") || ["jdbc:", "sqlite:"].iter().any(|start| poll.source.starts_with(start));
+    let starts = |start: &&str| poll.source.trim_start().to_ascii_lowercase().starts_with(start);
+    let is_url = poll.source.contains("://") || ["jdbc:", "sqlite:", "sqlite3:"].iter().any(starts);
     let folder = app.environment.path(poll.source.strip_prefix("file://").unwrap_or(&poll.source));
     let (watermark, id) = (poll.watermark.as_deref(), poll.id.as_deref());
     if poll.identity.as_ref().or(poll.known_hosts.as_ref()).is_some() && remote_folder::scheme(poll) != Some("sftp") {
@@ -87,6 +90,9 @@ fn subject(poll: &Poll, app: &mut App) -> Result<Subject> {
     }
     let is_folder = remote_folder::scheme(poll).is_some() || folder.is_dir();
     match &poll.table {
+        Some(_) if !is_url || is_folder || http::is_url(&poll.source) || mailbox::is_url(&poll.source) => {
+            Err(format!("--table is for a database, which is written {DATABASE_URLS}").into())
+        }
         Some(table) => {
             let source = plimsoll_db::table_source(&poll.source, table, watermark, id, &app.environment)?;
             Ok(Subject { name: state_name(table, &source.info().fingerprint), source, is_folder: false })
@@ -115,10 +121,13 @@ fn subject(poll: &Poll, app: &mut App) -> Result<Subject> {
         None if mailbox::is_url(&poll.source) => mailbox::subject(poll, app),
         // A URL may hold a password, so it is not shown.
         None if is_url => {
-            Err("only an API, a folder, an IMAP mailbox or a database can be polled, and a database needs --table"
-                .into())
+            Err("a database needs --table; any other URL must be http(s), sftp, ftp(s) or imap(s)".into())
         }
-        None => Err(format!("{} is not a folder", folder.display()).into()),
+        None => Err(format!(
+            "{} is not a folder; an API is written https://HOST/PATH, and a database {DATABASE_URLS}",
+            folder.display()
+        )
+        .into()),
     }
 }
 
