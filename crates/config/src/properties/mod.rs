@@ -179,7 +179,7 @@ impl Properties {
         let others = self.defined.keys().map(String::as_str).filter(|other| *other != key);
         let advice = match secure.or_else(|| closest(key, others)) {
             None => format!("; set it with `-D {key:.200}=VALUE`"),
-            suggestion => did_you_mean(suggestion),
+            suggestion => format!("{} If not, set it with `-D {key:.200}=VALUE`", did_you_mean(suggestion)),
         };
         let message = format!("the property `{key:.200}` is not defined{advice}");
         report.needed_to_run(Code::UndefinedProperty, span, message);

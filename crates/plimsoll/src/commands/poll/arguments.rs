@@ -6,6 +6,8 @@ use std::time::Duration;
 use clap::Args;
 
 #[derive(Args)]
+#[command(after_help = "A password that the URL leaves out is read from PGPASSWORD or MYSQL_PWD for a database, \
+    and from PLIMSOLL_PASSWORD for SFTP, FTP and IMAP.")]
 pub(crate) struct Poll {
     /// An API's http(s) URL, a folder, an sftp, ftp, ftps, imap or imaps URL, or a database: postgres://USER@HOST/DB, mysql://USER@HOST/DB or sqlite:FILE
     pub source: String,
