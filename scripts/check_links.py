@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks that each relative link and anchor in the Markdown pages leads somewhere, and that the README lists every page."""
+"""Checks that each relative link and anchor in the manual leads somewhere, and that the README lists every page."""
 
 import re
 import sys
