@@ -16,8 +16,6 @@
 //! built-in connectors, and may change in any release. A release may add items, methods with a default body, and fields
 //! or variants to what is `#[non_exhaustive]`. Name each item by its path here, not by the crate that defines it.
 
-#![warn(missing_docs)]
-
 mod arguments;
 mod attempt;
 mod cache;

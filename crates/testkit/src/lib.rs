@@ -31,8 +31,6 @@
 //!
 //! All that these pages show is stable. What is `#[doc(hidden)]` may change in any release.
 
-#![warn(missing_docs)]
-
 mod clock;
 mod fuse;
 mod recorder;
