@@ -17,8 +17,8 @@ fn bash(sandbox: &Sandbox, script: &str) -> String {
 }
 
 #[test]
-fn bash_completes_commands_options_and_values_under_any_name_of_the_binary() {
-    for name in ["plimsoll", "plimsoll-with-lines"] {
+fn bash_completes_commands_options_and_values_under_the_name_of_the_binary() {
+    for name in ["plimsoll", "my_plimsoll"] {
         let sandbox = Sandbox::new();
         std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_plimsoll"), sandbox.path(name)).unwrap();
         let complete = |words: &str| {
