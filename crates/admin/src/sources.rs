@@ -86,7 +86,7 @@ impl Admin {
     pub async fn set_watermark(&self, app: &App, flow: &str, watermark: &str) -> Result<()> {
         let (polling, present) = self.watermarked(app, flow).await?;
         let position = inspect::position_after(watermark, present, polling).map_err(Error::Refused)?;
-        self.reposition(flow, polling.source.info().fingerprint, Some((position, watermark))).await
+        self.reposition(flow, polling, Some((position, watermark))).await
     }
 
     /// Sets a watermark that is a time back, and gives the new one.
@@ -104,21 +104,23 @@ impl Admin {
         self.set_watermark(app, flow, &earlier).await.map(|()| earlier)
     }
 
-    /// Makes a flow's next poll a first one, and says what that does. A removed flow only loses its position.
-    /// Waiting and parked items stay.
+    /// Makes a flow's next poll a first one, and says what that does. Waiting and parked items stay.
+    /// A flow that no longer polls only loses its position.
     pub async fn reset(&self, app: &App, flow: &str) -> Result<String> {
-        let (fingerprint, outcome) = match (polling(app, flow), self.find_source(flow).await?) {
-            (Ok(polling), _) => (polling.source.info().fingerprint, first_poll(polling)),
-            (Err(_), Some(removed)) if removed.position.is_some() => {
-                (removed.fingerprint, String::from("is a first one, should the flow return"))
-            }
-            (Err(error), _) => return Err(error),
-        };
-        self.reposition(flow, fingerprint, None).await.map(|()| outcome)
+        if polling(app, flow).is_err()
+            && let Some(removed) = self.find_source(flow).await?.filter(|source| source.position.is_some())
+        {
+            let change = Change::Position { source: removed.id, fingerprint: removed.fingerprint, position: None };
+            self.store.change(change, self.edit(flow, "reset", None, None)).await?;
+            return Ok("is a first one, should the flow return".into());
+        }
+        let polling = polling(app, flow)?;
+        self.reposition(flow, polling, None).await.map(|()| first_poll(polling))
     }
 
     /// `new` is the position, and the watermark that it stands for.
-    async fn reposition(&self, flow: &str, fingerprint: String, new: Option<(Bytes, &str)>) -> Result<()> {
+    async fn reposition(&self, flow: &str, polling: &Polling, new: Option<(Bytes, &str)>) -> Result<()> {
+        let fingerprint = polling.source.info().fingerprint;
         let source = self.store.add_source(flow, &fingerprint).await?;
         let former = source.position.and_then(|stored| inspect::position(stored, None).ok()).unwrap_or_default();
         let (position, watermark) = new.unzip();
