@@ -107,6 +107,7 @@ impl MediaType {
     }
 
     /// This type as people and other systems get to see it: without the text of a flat file's schema.
+    #[doc(hidden)]
     #[must_use]
     pub fn shown(&self) -> Self {
         self.retain_parameters(|name| !name.eq_ignore_ascii_case("schemaText"))
