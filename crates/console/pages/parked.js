@@ -21,6 +21,9 @@ import {
   table,
 } from "./widgets.js";
 
+// Laying out rows is most of a page's time.
+const ROWS = 40;
+
 async function replay(selection) {
   return `${count((await send("POST", "/parked/replay", selection)).count, "item")} queued for replay.`;
 }
@@ -95,16 +98,17 @@ export async function parked({ after, ...values }) {
   );
   const group = ({ flow, errorType, count: size }) =>
     link("/parked", { ...values, flow, errorType }, h("b", number(size)), ` ${errorType} in ${flow}`);
+  const [shown, last] = [items.slice(0, ROWS), items.length > ROWS ? items[ROWS - 1].id : next];
   const pages = [
     after && link("/parked", values, "First page"),
-    next && link("/parked", { ...values, after: next }, "Next page"),
+    last && link("/parked", { ...values, after: last }, "Next page"),
   ];
   return [
     heading("Parked items", total > 0 && bulkControls({ until: at, ...criteria }, total)),
     card(null, form, h("div.chips", counts.map(group))),
     card(
       null,
-      items.length > 0 ? itemTable(items) : empty("No parked item fits", link("/parked", {}, "Clear the filters")),
+      items.length > 0 ? itemTable(shown) : empty("No parked item fits", link("/parked", {}, "Clear the filters")),
       h("p.pages", pages),
     ),
   ];
