@@ -18,8 +18,10 @@ HEADER = """\
    The system maps code in pieces of 64 KiB or more, so these functions, scattered, would keep most of
    the binary in memory. A name that is missing or out of date only costs some of that. */
 """
+MAPPING = """<set-variable variableName="line" value="#[output text/plain ---
+    write({name: lower(payload.customer), tax: payload.amount * 0.2}, 'application/json') as String ++ '.']"/>"""
 # Shorter prefixes take in more cold code, and longer ones make more lines that age sooner.
-SEGMENTS, CHARACTERS = 3, 90
+SEGMENTS, CHARACTERS = 4, 110
 
 
 def functions_run(command: Command, folder: Path) -> Iterator[str]:
@@ -41,11 +43,14 @@ def main() -> None:
     binary = parser_for(__doc__).parse_args().binary
     with orders.postgres_with_orders(10) as database, scratch() as folder:
         app = (ROOT / "examples/orders/orders.xml").read_text()
-        (folder / "app.xml").write_text(app.replace("jdbc:sqlite:shop.db", database.url))
+        app = app.replace("jdbc:sqlite:shop.db", database.url).replace("<logger", f"{MAPPING}<logger")
+        (folder / "app.xml").write_text(app)
         # Each runs twice: with rows to deliver, and with none.
         commands: list[Command] = [[binary, "run", "app.xml", "--once"], orders.poll_orders(binary, database.url)] * 2
         prefixes = {prefix(symbol) for command in commands for symbol in functions_run(command, folder)}
-    patterns = "".join(f"  *(.text.{start}*)\n" for start in sorted(prefixes))
+    # What the compiler takes for unlikely, such as growing a vector, is small and runs in every process.
+    # Each pattern has a line of its own, since GNU ld did not finish with all in one list.
+    patterns = "".join(f"  *(.text.{start}*)\n" for start in ["unlikely.", *sorted(prefixes)])
     script = f"{HEADER}SECTIONS {{ .text.startup_order : {{\n{patterns}}} }} INSERT BEFORE .text;\n"
     (ROOT / "crates/plimsoll/start-up.ld").write_text(script)
 

@@ -55,14 +55,14 @@ fn a_mapping_is_an_object_that_no_property_can_break_out_of() {
 - set-payload:
     value:
       typed: [1, -2.5, true, null, "1", "#[1 + 1] items", "#[[1] // a comment\n]"]
-      "#['computed']": Bearer ${token}
+      "#['computed']": Dear ${name}
       price: $5 \ "each"
 - logger: "#[write(payload, 'application/json', {indent: false})]""##;
-    let token = r#"a", b: "$(1)\"#;
-    let lines = logged(&with_yaml(scheduled(steps)), &["main.yaml", &format!("-Dtoken={token}")]);
+    let name = r#"a", b: "$(1)\"#;
+    let lines = logged(&with_yaml(scheduled(steps)), &["main.yaml", &format!("-Dname={name}")]);
     let expected = serde_json::json!({
         "typed": [1, -2.5, true, null, "1", "2 items", [1]],
-        "computed": format!("Bearer {token}"),
+        "computed": format!("Dear {name}"),
         "price": "$5 \\ \"each\"",
     });
     assert_eq!(serde_json::from_str::<serde_json::Value>(&lines[0]).unwrap(), expected);
