@@ -21,6 +21,7 @@ pub(crate) struct PolledFlow {
     pub source_id: SourceId,
     pub claims: Claims,
     pub journals: Arc<journal::Writer>,
+    pub needs_journals: bool,
     /// Set when the app stops, or this flow gives up.
     pub stop: CancellationToken,
     /// Set if it is a queue's listener, which has a worker and no poller.
@@ -37,7 +38,8 @@ impl PolledFlow {
     ) -> Arc<Self> {
         let journals = journal::Writer::new(shared.store.clone(), source_id);
         shared.inboxes[id.0].expect_replays_of(source_id);
-        Arc::new(Self { shared, id, source_id, claims: Claims::default(), journals, stop, queue })
+        let needs_journals = !journal::is_needless(&shared.app, &shared.app.flows[id.0]);
+        Arc::new(Self { shared, id, source_id, claims: Claims::default(), journals, needs_journals, stop, queue })
     }
 
     pub fn flow(&self) -> &Flow {

@@ -71,6 +71,14 @@ pub enum StepKind {
     Test(Box<TestStep>),
 }
 
+impl StepKind {
+    /// Whether it only changes the event or logs: it is no operation, and holds no other steps.
+    pub fn only_computes(&self) -> bool {
+        use StepKind::{Log, RemoveVariable, SetPayload, SetVariable, Transform};
+        matches!(self, Log { .. } | SetPayload { .. } | SetVariable { .. } | RemoveVariable { .. } | Transform(_))
+    }
+}
+
 impl Step {
     /// The app's own step, also if that is under test.
     pub fn unwatched(&self) -> &Self {

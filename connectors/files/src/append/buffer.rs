@@ -101,7 +101,12 @@ impl FileBuffer {
             return Room::Enough;
         }
         let mut pending = self.pending.lock();
-        let batch = pending.get_or_insert_with(|| Batch { bytes: Vec::new(), notes: intent::notes(call.services()) });
+        let batch = pending.get_or_insert_with(|| {
+            // A batch is likely to be as long as the one that is being written.
+            let being_written = self.taken.load(Relaxed).saturating_sub(self.durable.load(Relaxed)) as usize;
+            let bytes = Vec::with_capacity((being_written + being_written / 4).min(FILE_BUDGET));
+            Batch { bytes, notes: intent::notes(call.services()) }
+        });
         if self.failing.load(Relaxed) && (batch.bytes.len() > FILE_BUDGET || UNWRITTEN.load(Relaxed) > PROCESS_BUDGET) {
             return Room::Refused(self.clone());
         }

@@ -13,6 +13,7 @@ use crate::runtime::{Context, Lazy, keyed_text, metadata, read};
 use crate::syntax::ast::Axis;
 
 impl<'a> Context<'a> {
+    #[inline(always)]
     fn payload(&mut self, slot: usize) -> Option<Cow<'a, Payload>> {
         let payload =
             self.retyped_input(slot).map(Cow::Owned).or_else(|| self.inputs.input(slot).map(Cow::Borrowed))?;

@@ -204,10 +204,7 @@ fn suspects(failure: &Failure, records: usize) -> &[usize] {
 
 /// Whether running it on groups means the same as on all records: it has one operation, and no scope.
 fn is_one_write(aggregator: &Aggregator) -> bool {
-    let mut others = aggregator.steps.iter().map(|step| &step.unwatched().kind).filter(|kind| {
-        use StepKind::{Log, RemoveVariable, SetPayload, SetVariable, Transform};
-        !matches!(kind, Log { .. } | SetPayload { .. } | SetVariable { .. } | RemoveVariable { .. } | Transform(_))
-    });
+    let mut others = aggregator.steps.iter().map(|step| &step.unwatched().kind).filter(|kind| !kind.only_computes());
     matches!((others.next(), others.next()), (Some(StepKind::Invoke(_)), None))
 }
 

@@ -4,6 +4,7 @@
 //! calling out again. Notes are stored before the next operation and on failure, so a flow with one
 //! effect that succeeds never writes any.
 
+mod need;
 mod note;
 mod path;
 mod writer;
@@ -18,6 +19,7 @@ use plimsoll_sdk::runtime::Receipts;
 use plimsoll_store::Origin;
 use plimsoll_value::stored::Decoder;
 
+pub(crate) use need::is_needless;
 pub(crate) use note::{Input, Kind, Note, Noted, Notes, Outcome, size_of};
 pub(crate) use path::{Key, Path};
 pub(crate) use writer::Writer;

@@ -56,11 +56,13 @@ pub(super) async fn attempt(flow: &PolledFlow, mut job: Job) -> Attempt {
     let mut run = Run::of_stored(&flow.shared, flow.id, job.correlation_id);
     let (mut opened, mut callback_arguments, mut journal) = (None, None, None);
     let mut result = async {
-        let notes = match job.has_journal {
-            true => Box::pin(Journal::load(flow.journals.clone(), job.origin)).await?,
-            false => Journal::new(flow.journals.clone(), job.origin),
-        };
-        run.keep_journal(journal.insert(Arc::new(notes)).clone());
+        if job.has_journal || flow.needs_journals {
+            let notes = match job.has_journal {
+                true => Box::pin(Journal::load(flow.journals.clone(), job.origin)).await?,
+                false => Journal::new(flow.journals.clone(), job.origin),
+            };
+            run.keep_journal(journal.insert(Arc::new(notes)).clone());
+        }
         let mut message = if job.item.by_reference {
             let Some(message) = Box::pin(open(flow, &job)).await? else { return Ok(()) };
             Message::clone(opened.insert(Box::new(message)))

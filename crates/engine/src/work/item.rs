@@ -68,6 +68,8 @@ pub(crate) struct Items {
     pub items: Vec<WorkItem>,
 }
 
+const USUAL_ITEM_BYTES: usize = 192;
+
 const HAS_ID: u64 = 1;
 const HAS_CONTEXT: u64 = 1 << 1;
 const HAS_ATTRIBUTES: u64 = 1 << 2;
@@ -77,7 +79,7 @@ const EVERY_POLL: u64 = 1 << 5;
 
 impl Items {
     pub fn encode(&self) -> Result<Bytes, Error> {
-        let mut out = Encoder::new();
+        let mut out = Encoder::with_capacity(self.items.len() * USUAL_ITEM_BYTES);
         out.u64((self.correlation_id >> 64) as u64);
         out.u64(self.correlation_id as u64);
         for WorkItem { message, id, context, by_reference, tracking } in &self.items {

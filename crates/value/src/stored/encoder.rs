@@ -27,7 +27,12 @@ impl Default for Encoder {
 impl Encoder {
     /// An empty block.
     pub fn new() -> Self {
-        let mut out = Vec::with_capacity(128);
+        Self::with_capacity(128)
+    }
+
+    /// An empty block with room for this many bytes.
+    pub fn with_capacity(bytes: usize) -> Self {
+        let mut out = Vec::with_capacity(bytes);
         out.push(VERSION);
         Self { out, tables: HashMap::new(), last_table: (0, 0) }
     }
