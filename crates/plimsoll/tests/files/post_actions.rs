@@ -34,6 +34,17 @@ fn a_post_action_sees_the_variables_of_the_flow() {
 }
 
 #[test]
+fn a_replay_does_not_repeat_the_last_write_of_a_flow_whose_post_action_could_not_be_evaluated() {
+    let sandbox = recorder(r##"moveToDirectory="#[payload as Number as String]""##);
+    sandbox.write("in/a.txt", "x");
+    assert_eq!(sandbox.once_with(&[], 1).0, ["a.txt=x"]);
+    sandbox.write("app.xml", sandbox.read("app.xml").replace("#[payload as Number as String]", "done"));
+    sandbox.plimsoll(&["parked", "replay", "app.xml", "--all"], 0);
+    assert!(sandbox.once().is_empty());
+    sandbox.assert_nothing_parked();
+}
+
+#[test]
 fn a_taken_name_is_overwritten_only_on_request() {
     for (more, archived, left) in
         [("", "1", vec!["a.txt"]), (r#"overwrite="true""#, "2", vec![]), (r#"autoDelete="true""#, "1", vec![])]
