@@ -29,6 +29,7 @@ mod state;
 
 use std::io;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use plimsoll_dataweave::STACK_SIZE;
 // Inlined, its pages would also show what it hides, and all of jiff.
@@ -37,6 +38,10 @@ pub use plimsoll_sdk as sdk;
 use plimsoll_sdk::Module;
 
 use crate::arguments::Arguments;
+
+/// Threads for blocking work take turns, so under a longer life a trickle of work would keep all that a burst has
+/// started, and each would come to hold half a megabyte of the allocator's pages.
+const SPARE_THREAD_LIFE: Duration = Duration::from_millis(100);
 
 /// An error here means that the command could not be started.
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -97,6 +102,7 @@ fn run(arguments: Arguments, modules: Vec<Module>) -> Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(workers)
         .thread_stack_size(STACK_SIZE)
+        .thread_keep_alive(SPARE_THREAD_LIFE)
         .enable_all()
         .build()?;
     let handle = runtime.handle().clone();
