@@ -1,5 +1,6 @@
 //! Storing what the gauges of all flows show, in one transaction.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -14,7 +15,8 @@ use crate::shared::Shared;
 /// the lifetime that a report gives the process.
 const NEWS_EVERY: u32 = 2;
 const ROUTINE_EVERY: u32 = 10;
-const FORGET_EVERY: Duration = Duration::from_secs(600);
+/// Old history is dropped as often as its length, within these bounds, so that there is never twice as much.
+const FORGET_EVERY: RangeInclusive<Duration> = Duration::from_secs(30)..=Duration::from_secs(600);
 
 /// What operators know this process by.
 pub(crate) fn process_name() -> String {
@@ -64,7 +66,7 @@ impl<'a> Reporter<'a> {
         }
         self.send().await?;
         if Instant::now() >= self.forget_at {
-            self.forget_at = Instant::now() + FORGET_EVERY;
+            self.forget_at = Instant::now() + shared.history.clamp(*FORGET_EVERY.start(), *FORGET_EVERY.end());
             shared.store.forget(now.checked_sub(shared.history).unwrap_or(Timestamp::UNIX_EPOCH)).await?;
         }
         Ok(())
