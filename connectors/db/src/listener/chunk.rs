@@ -30,11 +30,12 @@ impl Chunk {
     /// How many rows to ask for next. Without an index each statement scans and sorts the table, so
     /// chunks grow until that is the smaller part of their cost.
     ///
-    /// They go by the read's `quickest_start`, since a single slow one shows only that the machine was busy.
-    pub fn next_size(&self, quickest_start: &mut Duration) -> u64 {
+    /// They go by the read's `quickest_start` of two or more, since one slow start shows only that the machine was busy.
+    pub fn next_size(&self, quickest_start: &mut Option<Duration>) -> u64 {
         let first_row = self.rows.first.as_ref().map_or(self.ended, |(_, at)| *at);
-        *quickest_start = (first_row - self.began).min(*quickest_start);
-        let (start, transfer) = (*quickest_start, self.ended - first_row);
+        let (own_start, transfer) = (first_row - self.began, self.ended - first_row);
+        let Some(earlier) = quickest_start.replace(own_start) else { return PAGE_ROWS };
+        let start = *quickest_start.insert(own_start.min(earlier));
         let growth = if start < QUICK_START { 0.0 } else { (4.0 * start.div_duration_f64(transfer)).min(64.0) };
         PAGE_ROWS.max((self.rows.count as f64 * growth) as u64)
     }

@@ -67,7 +67,7 @@ impl<'a, 'c> Read<'a, 'c> {
 
     /// Offers the rows from `cursor` on, and says whether it got to the end.
     async fn in_order(&mut self, mark: &Mark, mut cursor: Option<Cursor>) -> Result<bool, Error> {
-        let (mut limit, mut quickest_start) = (PAGE_ROWS, Duration::MAX);
+        let (mut limit, mut quickest_start) = (PAGE_ROWS, None);
         let mut fetch = self.fetch(self.layout.placed_rows(mark, cursor.as_ref(), limit));
         loop {
             let chunk = fetch.finish(self.context).await?;
