@@ -97,6 +97,7 @@ impl Worker<'_> {
             let result = result.map_err(|failure| if has_bytes() { with_advice(failure) } else { failure });
             self.report.effects += if had_effect { group.len() } else { 0 };
             match result.and_then(|()| Ok(refusals.of_group(group.len())?)) {
+                Ok(refused) if refused.is_empty() => self.settle(group, &Ok(()), had_effect)?,
                 Ok(refused) => self.settle_each(group, |place, _| refused.get(&place), had_effect)?,
                 Err(failure) => self.settle(group, &Err(failure), had_effect)?,
             }
@@ -123,6 +124,7 @@ impl Worker<'_> {
     }
 
     fn settle(&mut self, records: Vec<Record>, result: &Result<(), Failure>, had_effect: bool) -> Result<(), Stopped> {
+        self.moved.reserve(records.len());
         for mut record in records {
             record.must_be_stored |= had_effect;
             match result {

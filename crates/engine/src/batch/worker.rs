@@ -113,14 +113,16 @@ impl<'a> Worker<'a> {
 
     /// Tells the ledger what has moved, and waits for its commit if that is needed.
     pub async fn report(&mut self) -> Result<(), Stopped> {
-        let mut to_store = Vec::new();
-        for record in std::mem::take(&mut self.moved) {
-            match record.state.stage {
-                END => self.end(&record),
-                stage if record.must_be_stored || stage >= self.barrier => to_store.push(record),
-                _ => self.passed.records.push(record),
+        let (mut moved, barrier) = (std::mem::take(&mut self.moved), self.barrier);
+        // Records are large and mostly go the same way, so they stay in place.
+        moved.retain(|record| {
+            if record.state.stage == END {
+                self.end(record);
             }
-        }
+            record.state.stage != END
+        });
+        let mut to_store: Vec<_> = moved.extract_if(.., |it| it.must_be_stored || it.state.stage >= barrier).collect();
+        self.passed.records.append(&mut moved);
         to_store.sort_by_key(|record| record.state.stage);
         self.store(to_store)?;
         self.passed.wrote_locally |= !self.report.receipts.is_empty();
