@@ -57,14 +57,19 @@ pub(crate) fn is_disconnection(error: &Error) -> bool {
     error.is_outage() && error.error_type() != QUERY_EXECUTION
 }
 
-/// Whether the server gave this SQLSTATE, which ends the message of each error of a server's.
+/// The SQLSTATE, which ends the message of each error of a server's.
+fn state_of(error: &Error) -> Option<&str> {
+    let (_, state) = error.message().strip_suffix(')')?.rsplit_once("SQLSTATE ")?;
+    (state.len() == 5).then_some(state)
+}
+
 pub(crate) fn has_state(error: &Error, state: &str) -> bool {
-    error.message().ends_with(&format!("SQLSTATE {state})"))
+    state_of(error) == Some(state)
 }
 
 /// Whether the server itself has said no, on a connection that goes on.
 pub(crate) fn is_answer(error: &Error) -> bool {
-    !is_disconnection(error) && error.message().contains("(SQLSTATE ")
+    !is_disconnection(error) && state_of(error).is_some()
 }
 
 /// Whether the server rolled the transaction back so that another could go on.

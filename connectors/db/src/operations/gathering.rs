@@ -40,12 +40,12 @@ impl Gathering {
         }))
     }
 
-    pub async fn join(self: &Arc<Self>, row: Vec<Value>) -> Answer {
-        if size(&row) > LARGEST_ROW {
+    pub async fn join(self: &Arc<Self>, row: &[Value]) -> Answer {
+        if size(row) > LARGEST_ROW {
             return Ok(None);
         }
         let (sender, answer) = oneshot::channel();
-        self.waiting.lock().push((row, sender));
+        self.waiting.lock().push((row.to_vec(), sender));
         // The other items that are ready get here meanwhile. The first one back acts for all.
         tokio::task::yield_now().await;
         let group = std::mem::take(&mut *self.waiting.lock());

@@ -134,7 +134,7 @@ impl Operation for Procedure {
         }
         self.outputs.names().for_each(|name| inputs.push(name, Value::Null));
         let intake = Intake { limit: statement.access.max_rows, ..Intake::default() };
-        let mut results = statement.run(call, &template, &inputs, &intake).await?.results;
+        let mut results = statement.run(call, &template, &statement.bind(&template, &inputs)?, &intake).await?.results;
 
         let mut result = Object::new();
         if !outputs.is_empty() {

@@ -42,13 +42,14 @@ impl Operation for Select {
         if template.writes && !self.may_write {
             return Err(Error::new("MULE:CRITICAL", "a test poll can't run a statement that would change something"));
         }
+        let values = statement.bind(&template, &inputs)?;
         let limit = if self.is_single { Some(1) } else { statement.access.max_rows };
         // Only outside a transaction can a connection be given up, or replaced.
         let is_free = !template.writes && !template.changes_session && statement.access.join(call).await?.is_none();
         let intake = Intake { limit, may_abandon: is_free, ..Intake::default() };
         let reply = match is_free {
-            true => statement.access.read_rows(&template.sql, &statement.bind(&template, &inputs)?, &intake).await?,
-            false => statement.run(call, &template, &inputs, &intake).await?,
+            true => statement.access.read_rows(&template.sql, &values, &intake).await?,
+            false => statement.run(call, &template, &values, &intake).await?,
         };
         let rows = reply.results.into_iter().next();
         Ok(Some(Message::new(match self.is_single {

@@ -101,13 +101,12 @@ impl Statement {
         &self,
         call: &mut Call<'_>,
         template: &Template,
-        inputs: &Object,
+        values: &[Value],
         intake: &Intake,
     ) -> Result<Reply, Error> {
-        let values = self.bind(template, inputs)?;
         let mut session = self.access.lease(call).await?;
         session.is_clean &= !template.changes_session;
-        session.query(&template.sql, &values, intake).await
+        session.query(&template.sql, values, intake).await
     }
 }
 

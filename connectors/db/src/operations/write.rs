@@ -75,14 +75,14 @@ impl Write {
     }
 
     async fn execute(&self, call: &mut Call<'_>, template: &Template, inputs: &Object) -> Result<Reply, Error> {
-        let statement = &self.statement;
+        let (statement, values) = (&self.statement, self.statement.bind(template, inputs)?);
         if let Some(gathering) = &self.gathering
             && statement.access.join(call).await?.is_none()
-            && let Some(affected) = gathering.join(statement.bind(template, inputs)?).await?
+            && let Some(affected) = gathering.join(&values).await?
         {
             return Ok(Reply { affected, ..Reply::default() });
         }
-        Box::pin(statement.run(call, template, inputs, &Intake { limit: Some(1), ..Intake::default() })).await
+        Box::pin(statement.run(call, template, &values, &Intake { limit: Some(1), ..Intake::default() })).await
     }
 }
 

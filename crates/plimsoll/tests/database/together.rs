@@ -137,6 +137,20 @@ fn a_connection_that_is_lost_before_the_commit_fails_no_row() {
 }
 
 #[test]
+fn rows_whose_runs_were_cancelled_are_not_committed() {
+    let db = orders_and("id serial, value int check (pg_sleep(0.1) is not null)");
+    let insert = step("insert", "insert into copies(value) values (:value)", "{value: payload}");
+    let steps = format!(r##"<parallel-foreach collection="#[1 to 30]" timeout="1500">{insert}</parallel-foreach>"##);
+    db.listen_with(r#"table="orders" watermarkColumn="id""#, &(caught(&steps) + &record("1")));
+    db.sql("delete from orders where id > 1");
+    let _running = db.app.start(&[]);
+    let is_over = "select last_value = 30 and not exists (select from pg_locks where relation = 'copies'::regclass
+                   and database = (select oid from pg_database where datname = current_database())) from copies_id_seq";
+    eventually("the statement's transaction has ended", || db.sql(is_over) == "t");
+    assert_eq!(rows_and_commits(&db), "0|0");
+}
+
+#[test]
 fn a_domains_default_sees_one_row_at_a_time() {
     let db = orders_and("id int, value int");
     db.sql(
