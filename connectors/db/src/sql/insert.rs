@@ -121,8 +121,8 @@ impl Insert {
         sql + &self.tail
     }
 
-    /// PostgreSQL's statement for any number of rows, which takes an array of texts for each parameter and reads them
-    /// as `types`. The server runs it faster than a list of rows. `None` if the row has what only `VALUES` allows.
+    /// PostgreSQL's statement for any number of rows, which takes an array for each parameter and casts its items
+    /// to `types`. The server runs it faster than a list of rows. `None` if the row has what only `VALUES` allows.
     pub fn sql_on_arrays(&self, types: &[String]) -> Option<String> {
         if self.needs_values {
             return None;

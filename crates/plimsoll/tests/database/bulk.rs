@@ -26,16 +26,16 @@ fn rows_share_statements(db: Db) {
         "on duplicate key update n = values(n), stamp = now(6)",
         "",
     );
-    let rows = |n| format!("(1 to 600) map {{id: $, n: {n}}}");
+    let rows = |n| format!("(1 to 2100) map {{id: $, n: {n}}}");
     let summary = r##"<set-payload value="#[[sizeOf(payload), payload distinctBy $]]"/>"##;
     let statements = || db.sql("select count(distinct stamp) from items").parse::<u32>().unwrap();
-    assert_eq!(db.run(&(insert(sql, &rows(1)) + summary)), "[600,[1]]");
-    assert_eq!(statements(), 3);
+    assert_eq!(db.run(&(insert(sql, &rows(1)) + summary)), "[2100,[1]]");
+    assert_eq!(statements(), db.pick(3, 9, 0));
     assert_eq!(
         db.run(&(insert(&format!("{sql} {update}"), &rows(2)) + summary)),
-        db.pick("[600,[1]]", "[600,[2]]", "")
+        db.pick("[2100,[1]]", "[2100,[2]]", "")
     );
-    assert_eq!(statements(), 3);
+    assert_eq!(statements(), db.pick(3, 9, 0));
     db.run(&insert(&format!("{sql} {ROW_BY_ROW} {update}"), &rows(3)));
     assert!(statements() > 300);
 }
@@ -49,6 +49,48 @@ fn defaults_and_domains_share_statements_and_cut_nothing_short() {
         assert_mentions(&db.run(&caught(&insert(sql, "(1 to 20) map {code: 'abcd'}"))), &["item 1 ", "too long"]);
     }
     assert_eq!(db.sql("select count(*) || '/' || count(distinct stamp) from items"), "40/2");
+}
+
+#[test]
+fn numbers_and_times_are_stored_alike_together_and_singly() {
+    let db = Db::new(Kind::Postgres);
+    let decimals = "0, 0.000, 1, -1, 0.5, -0.05, 0.00012, 10000, 9999.9999, 10000.00001, 1.250, 0.000000000000000001,
+        9223372036854775807, -9223372036854775808, -922337203685477580.8, 9.223372036854775807";
+    let local = "|0001-01-01T00:00:00|, |1999-12-31T23:59:59.999999|, |2000-01-01T00:00:00.5|, |9999-12-30T23:59:59|";
+    let zoned = "|1582-10-10T01:02:03.000001Z|, |1999-12-31T23:59:59.25-03:30|, |2024-03-31T02:30:00+15:59|";
+    // After a type's first case, each adds a value that must go as text.
+    let cases = [
+        ("int2", "0, -32768, 32767, 7.0".to_owned()),
+        ("int4", "-2147483648, 2147483647, 1e3".into()),
+        ("int4", "1, '2', true".into()),
+        ("int8", "-9223372036854775808, 9223372036854775807".into()),
+        ("numeric", decimals.into()),
+        ("numeric", format!("{decimals}, 1e3")),
+        ("numeric", format!("{decimals}, 0.0000000000000000001, 92233720368547758080")),
+        ("numeric(6, 2)", "1.005, -1.005, 0.004, 9999.994".into()),
+        ("date", "|0001-01-01|, |1999-12-31|, |2000-01-01|, |2024-02-29|, |9999-12-31|".into()),
+        ("date", "|2024-02-29|, 'infinity'".into()),
+        ("timestamp", format!("{local}, {zoned}, '2024-03-01T10:00:00Z'")),
+        ("timestamp", format!("{local}, |2024-01-01T00:00:00.9999996|")),
+        ("timestamp(0)", local.into()),
+        ("timestamptz", zoned.into()),
+        ("timestamptz", format!("{zoned}, {local}")),
+        ("timestamptz", format!("{zoned}, |1990-01-01T00:00:00.0000015Z|")),
+    ];
+    let mut steps = String::new();
+    for (case, (of, values)) in cases.iter().enumerate() {
+        let rows = format!("flatten((1 to 4) map [null, {values}]) map {{id: $$, value: $}}");
+        for (table, comment) in [("together", ""), ("singly", ROW_BY_ROW)] {
+            db.sql(&format!("create table {table}{case}(id int, value {of}, {})", stamp(&db)));
+            steps += &insert(&format!("insert {comment} into {table}{case}(id, value) values (:id, :value)"), &rows);
+        }
+    }
+    db.run(&steps);
+    for (case, described) in cases.iter().enumerate() {
+        let stored = |table| db.sql(&format!("select id, value from {table}{case} order by id"));
+        assert_eq!(stored("together"), stored("singly"), "{described:?}");
+        assert_eq!(db.sql(&format!("select count(distinct stamp) from together{case}")), "1", "{described:?}");
+    }
 }
 
 /// Rows whose keys are new, known or repeated, and whose values are now and then of another type, or bad.

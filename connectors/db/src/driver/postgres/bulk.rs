@@ -9,13 +9,15 @@ use plimsoll_sdk::{Error, Value};
 use tokio_postgres::Statement;
 use tokio_postgres::types::{Kind, Type};
 
-use super::{Postgres, catalog, encode, failure};
+use super::{Postgres, arrays, catalog, encode, failure};
 use crate::driver::bulk::{Written, each_count, rows_per_statement};
 use crate::error::{has_state, is_refusal};
 use crate::sql::{Conflict, Dialect, Insert};
 
 /// How many single rows are on their way at once.
 const PIPELINE: usize = 256;
+/// Each statement is planned anew, which costs as much as 50 rows.
+const ROWS_IN_ARRAYS: usize = 1_000;
 /// How long a table is taken to have gained no trigger or the like. The look costs as much as hundreds of rows.
 const TRUST: Duration = Duration::from_secs(1);
 const TIMED_OUT: &str = "57014";
@@ -112,9 +114,11 @@ impl Postgres {
         types: &[Type],
         sets: &[Vec<Value>],
     ) -> Result<Option<Vec<u64>>, Error> {
-        let groups: Vec<_> = sets.chunks(rows_per_statement(insert.width())).collect();
-        let totals = match cast_names(types).and_then(|names| insert.sql_on_arrays(&names)) {
-            Some(sql) => self.send_as_arrays(sql, types, &groups).await?,
+        let on_arrays = cast_names(types).and_then(|names| insert.sql_on_arrays(&names));
+        let rows = if on_arrays.is_some() { ROWS_IN_ARRAYS } else { rows_per_statement(insert.width()) };
+        let groups: Vec<_> = sets.chunks(rows).collect();
+        let totals = match on_arrays {
+            Some(sql) => self.send_as_arrays(&sql, types, &groups).await?,
             None => self.send_as_lists(insert, types, &groups).await?,
         };
         let extremes = if insert.conflict == Conflict::Fails { [1, 1] } else { [0, 1] };
@@ -123,15 +127,12 @@ impl Postgres {
     }
 
     /// Each group's total. They are read in order, so that an error is the first, and not that the transaction failed.
-    async fn send_as_arrays(&self, sql: String, types: &[Type], groups: &[&[Vec<Value>]]) -> Result<Vec<u64>, Error> {
-        let statement = self.kept.statement(&self.client, sql, &vec![Type::TEXT_ARRAY; types.len()]).await?;
-        let statement = &statement;
+    async fn send_as_arrays(&self, sql: &str, types: &[Type], groups: &[&[Vec<Value>]]) -> Result<Vec<u64>, Error> {
         let mut runs = FuturesOrdered::new();
         for group in groups {
-            runs.push_back(async move {
-                let columns = encode::columns(group, types, &self.zone)?;
-                self.client.execute_raw(statement, columns).await.map_err(failure)
-            });
+            let (types, arrays) = arrays::of(group, types, &self.zone)?;
+            let statement = self.kept.statement(&self.client, sql.into(), &types).await?;
+            runs.push_back(async move { self.client.execute_raw(&statement, arrays).await.map_err(failure) });
         }
         runs.try_collect().await
     }

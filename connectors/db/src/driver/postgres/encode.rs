@@ -43,22 +43,7 @@ pub(super) fn parameters<'a>(
     sets.iter().flat_map(AsRef::as_ref).zip(types).map(|(value, target)| parameter(value, target, zone)).collect()
 }
 
-/// The values of the sets, as an array of texts for each of the types.
-pub(super) fn columns<'a>(
-    sets: &'a [Vec<Value>],
-    types: &[Type],
-    zone: &TimeZone,
-) -> Result<Vec<Vec<Parameter<'a>>>, Error> {
-    let mut columns: Vec<_> = types.iter().map(|_| Vec::with_capacity(sets.len())).collect();
-    for set in sets {
-        for ((column, value), target) in columns.iter_mut().zip(set).zip(types) {
-            column.push(parameter(value, target, zone)?);
-        }
-    }
-    Ok(columns)
-}
-
-fn parameter<'a>(value: &'a Value, target: &Type, zone: &TimeZone) -> Result<Parameter<'a>, Error> {
+pub(super) fn parameter<'a>(value: &'a Value, target: &Type, zone: &TimeZone) -> Result<Parameter<'a>, Error> {
     (!value.is_null()).then(|| text(value, target, zone)).transpose().map(Parameter)
 }
 

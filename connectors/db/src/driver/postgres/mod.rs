@@ -1,5 +1,6 @@
 //! PostgreSQL.
 
+mod arrays;
 mod bulk;
 mod catalog;
 mod decode;
@@ -133,11 +134,11 @@ impl Postgres {
     ) -> Statement {
         for index in 0..declared.len() {
             let guess = &statement.params()[index];
-            let values: Vec<&Value> = sets.iter().filter_map(|set| set.get(index)).filter(|v| !v.is_null()).collect();
-            if values.is_empty() || !values.iter().all(|value| encode::loses_its_type(value, guess)) {
+            let values = || sets.iter().filter_map(|set| set.get(index)).filter(|value| !value.is_null());
+            if values().next().is_none() || !values().all(|value| encode::loses_its_type(value, guess)) {
                 continue;
             }
-            let before = std::mem::replace(&mut declared[index], encode::own_type(&values));
+            let before = std::mem::replace(&mut declared[index], encode::own_type(&values().collect::<Vec<_>>()));
             match self.try_prepare(sql, &declared).await {
                 Ok(typed) => statement = typed,
                 Err(_) => declared[index] = before,
