@@ -5,7 +5,7 @@ use std::sync::Arc;
 use plimsoll_value::Value;
 
 use super::Frame;
-use crate::error::{At, Result};
+use crate::error::Result;
 use crate::program::{Body, Call, Callee, Function, FunctionId, FunctionRef, Node, Overload, Place};
 use crate::runtime::limits::{self, MAX_TAIL_CALLS};
 use crate::runtime::{Args, Callback, Captures, Context, Values};
@@ -111,10 +111,7 @@ impl Context<'_> {
     #[inline]
     fn arguments(&mut self, call: &Call, frame: &mut Frame, arguments: &mut Values) -> Result<()> {
         for argument in &call.arguments {
-            match self.at_hand(argument, frame) {
-                Some(value) => arguments.push(value.clone()),
-                None => arguments.push(self.eval_op(argument, frame).at(argument.span)?),
-            }
+            arguments.push(self.eval(argument, frame)?);
         }
         Ok(())
     }

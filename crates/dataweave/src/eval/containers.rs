@@ -34,10 +34,7 @@ impl Context<'_> {
     pub(super) fn record(&mut self, keys: &Keys, nodes: &[Node], frame: &mut Frame) -> Result {
         let mut values = Vec::with_capacity(nodes.len());
         for node in nodes {
-            match self.at_hand(node, frame) {
-                Some(value) => values.extend_from_slice(std::slice::from_ref(value)),
-                None => values.push(self.eval_op(node, frame).at(node.span)?),
-            }
+            values.push(self.eval(node, frame)?);
         }
         check_depth(Object::with_keys(keys.clone(), values).into())
     }
