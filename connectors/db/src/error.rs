@@ -67,9 +67,9 @@ pub(crate) fn has_state(error: &Error, state: &str) -> bool {
     state_of(error) == Some(state)
 }
 
-/// Whether the server itself has said no, on a connection that goes on.
+/// Whether the server itself has said no, on a connection that goes on. Class 08 and 40003 say that it doesn't know.
 pub(crate) fn is_answer(error: &Error) -> bool {
-    !is_disconnection(error) && state_of(error).is_some()
+    !is_disconnection(error) && state_of(error).is_some_and(|state| !state.starts_with("08") && state != "40003")
 }
 
 /// Whether the server rolled the transaction back so that another could go on.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::cluster::state_server::Pooler;
 use crate::relay::Relay;
 use crate::servers::{Db, Kind, PASSWORD, assert_each_once, assert_mentions, on_each, step};
 use crate::support::{eventually, record};
@@ -134,4 +135,12 @@ fn an_sqlite_file_that_is_replaced_is_opened_again() {
     eventually("the first row arrives", || db.app.lines() == ["1"]);
     std::fs::rename(next.app.path("shop.db"), db.app.path("shop.db")).unwrap();
     eventually("the new file's row arrives", || db.app.lines() == ["1", "2"]);
+}
+
+#[test]
+fn a_session_that_a_pooler_ends_holds_the_row() {
+    let mut db = Db::new(Kind::Postgres);
+    let pooler = Pooler::with(&db, "query_timeout = 1");
+    db.url.clone_from(&pooler.url);
+    assert_held(&db, &step("select", "select pg_sleep(5)::text", ""), "query timeout");
 }

@@ -138,16 +138,17 @@ fn a_connection_that_is_lost_before_the_commit_fails_no_row() {
 
 #[test]
 fn rows_whose_runs_were_cancelled_are_not_committed() {
-    let db = orders_and("id serial, value int check (pg_sleep(0.1) is not null)");
-    let insert = step("insert", "insert into copies(value) values (:value)", "{value: payload}");
-    let steps = format!(r##"<parallel-foreach collection="#[1 to 30]" timeout="1500">{insert}</parallel-foreach>"##);
-    db.listen_with(r#"table="orders" watermarkColumn="id""#, &(caught(&steps) + &record("1")));
+    let db = orders_and(
+        "value int, is_shared bool default current_setting('lock_timeout') <> '0'
+         check (not is_shared or pg_sleep_until(statement_timestamp() + '3 s') is not null)",
+    );
     db.sql("delete from orders where id > 1");
+    let insert = step("insert", "insert into copies(value) values (:value)", "{value: payload}");
+    let steps = format!(r##"<parallel-foreach collection="#[1 to 300]" timeout="1500">{insert}</parallel-foreach>"##);
+    db.listen_with(r#"table="orders" watermarkColumn="id""#, &(caught(&steps) + &record("payload is String")));
     let _running = db.app.start(&[]);
-    let is_over = "select last_value = 30 and not exists (select from pg_locks where relation = 'copies'::regclass
-                   and database = (select oid from pg_database where datname = current_database())) from copies_id_seq";
-    eventually("the statement's transaction has ended", || db.sql(is_over) == "t");
-    assert_eq!(rows_and_commits(&db), "0|0");
+    eventually("the time-out is caught", || db.app.lines() == ["true"]);
+    assert_eq!(db.sql("begin; lock table copies; select count(*) from copies where is_shared; commit"), "0");
 }
 
 #[test]

@@ -321,7 +321,9 @@ fn failure(error: tokio_postgres::Error) -> Error {
         };
     };
     let code = refused.code().code();
-    let ends_session = matches!(refused.parsed_severity(), Some(Severity::Fatal | Severity::Panic));
+    // PgBouncer sends only the field that a server translates.
+    let ends_session =
+        matches!(refused.parsed_severity(), Some(Severity::Fatal | Severity::Panic)) || refused.severity() == "FATAL";
     let fault = match (code.get(..2).unwrap_or(code), code) {
         _ if ends_session => Fault::Connectivity,
         // A server that has become read-only is a standby now, and a new connection may find the primary.

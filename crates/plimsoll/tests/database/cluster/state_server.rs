@@ -105,11 +105,14 @@ pub struct Pooler {
 
 impl Pooler {
     pub fn before(db: &Db) -> Self {
+        Self::with(db, "pool_mode = transaction\ndefault_pool_size = 3\nserver_reset_query_always = 1")
+    }
+
+    pub fn with(db: &Db, settings: &str) -> Self {
         let (home, port, Db { name, port: server, .. }) = (Home::new(), free_port(), db);
         let settings = format!(
             "[databases]\n{name} = host=127.0.0.1 port={server} user={name} password={PASSWORD}\n[pgbouncer]\n\
-             listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n\
-             pool_mode = transaction\ndefault_pool_size = 3\nserver_reset_query_always = 1\n"
+             listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n{settings}\n"
         );
         std::fs::write(home.0.path().join("pooler.ini"), settings).unwrap();
         let process = home.command("pgbouncer").arg("pooler.ini").spawn().unwrap();
