@@ -1,28 +1,61 @@
 //! The `Link` header of RFC 8288.
 
-use plimsoll_net::http::HeaderMap;
 use plimsoll_net::http::header::LINK;
+use plimsoll_net::http::{Response, Url};
+use plimsoll_sdk::Error;
 
-/// The target of the link whose relation is `next`.
-pub(super) fn next(headers: &HeaderMap) -> Option<String> {
-    headers.get_all(LINK).iter().find_map(|header| next_in(&String::from_utf8_lossy(header.as_bytes())).map(Into::into))
+use super::unexpected;
+
+/// The target of the link whose relation is `next`. Fails if a malformed link may have been that one.
+pub(super) fn next(response: &Response) -> Result<Option<String>, Error> {
+    let headers: Vec<_> =
+        response.headers.get_all(LINK).iter().map(|it| String::from_utf8_lossy(it.as_bytes())).collect();
+    let found = headers.iter().find_map(|header| next_in(header, &response.url).transpose());
+    found.map(|target| target.map(Into::into)).transpose()
 }
 
-fn next_in(mut rest: &str) -> Option<&str> {
-    loop {
-        let (target, parameters) = rest.split_once('<')?.1.split_once('>')?;
-        let mut parameters_left;
-        (parameters_left, rest) = cut(parameters, ',');
-        while !parameters_left.is_empty() {
-            let parameter;
-            (parameter, parameters_left) = cut(parameters_left, ';');
-            let Some((name, value)) = parameter.split_once('=') else { continue };
-            let mut relations = value.trim().trim_matches(['"', '\'']).split_whitespace();
-            if name.trim().eq_ignore_ascii_case("rel") && relations.any(|it| it.eq_ignore_ascii_case("next")) {
-                return Some(target.trim());
+/// Whether the header says that there is more, in whatever form.
+pub(super) fn leads_on(response: &Response) -> bool {
+    !matches!(next(response), Ok(None))
+}
+
+fn next_in<'a>(mut rest: &'a str, page: &Url) -> Result<Option<&'a str>, Error> {
+    while !rest.is_empty() {
+        let bracketed = rest.trim_start().strip_prefix('<').and_then(|link| link.split_once('>'));
+        let target = bracketed.filter(|(target, _)| !target.contains('<'));
+        let parameters;
+        (parameters, rest) = cut(target.map_or(rest, |(_, after)| after), ',');
+        match target.filter(|_| cut(parameters, '<').1.is_empty()) {
+            Some((target, _)) if is_next(parameters, page) => return Ok(Some(target.trim())),
+            None if parameters.to_ascii_lowercase().contains("next") => {
+                return Err(unexpected(
+                    "its `Link` header is not a list of `<URL>; rel=\"…\"`, and may name a next page",
+                ));
             }
+            _ => {}
         }
     }
+    Ok(None)
+}
+
+/// A link with an `anchor` may be that of another resource.
+fn is_next(parameters: &str, page: &Url) -> bool {
+    let relations = parameter(parameters, "rel").unwrap_or_default();
+    relations.split([' ', '\t', ',']).any(|relation| relation.eq_ignore_ascii_case("next"))
+        && parameter(parameters, "anchor").is_none_or(|anchor| page.join(&anchor).as_ref() == Ok(page))
+}
+
+/// The first parameter of this name, which alone counts.
+fn parameter(mut rest: &str, wanted: &str) -> Option<String> {
+    while !rest.is_empty() {
+        let parameter;
+        (parameter, rest) = cut(rest, ';');
+        if let Some((_, value)) = parameter.split_once('=').filter(|(name, _)| name.trim().eq_ignore_ascii_case(wanted))
+        {
+            return Some(value.trim().trim_matches(['"', '\'']).replace('\\', ""));
+        }
+    }
+    None
 }
 
 /// The text before and after the first separator that is not in quotes.
@@ -38,6 +71,10 @@ fn cut(text: &str, separator: char) -> (&str, &str) {
 
 #[cfg(test)]
 mod tests {
+    fn next_in(header: &str) -> Result<Option<&str>, plimsoll_sdk::Error> {
+        super::next_in(header, &"http://localhost/items".parse().unwrap())
+    }
+
     #[test]
     fn only_the_relation_next_counts() {
         for (header, next) in [
@@ -45,10 +82,21 @@ mod tests {
             ("<a>;REL=Next", Some("a")),
             (r#"<a>; title="x, <c>; rel=next \" ;"; rel=last, <b> ; rel = "last next""#, Some("b")),
             (r#"<next>; rel="next-archive"; title=next"#, None),
-            ("<a; rel=next", None),
+            (r#"<a>; rel=next; anchor="/other", <b>; anchor="/items"; rel=next"#, Some("b")),
+            ("<a>; rel=prev; rel=next, , <b>; rel=next", Some("b")),
+            (r#"<a>; rel="next,last""#, Some("a")),
+            (r#"<a>; rel="ne\xt""#, Some("a")),
+            ("a; rel=preload, <b>; rel=next", Some("b")),
             ("", None),
         ] {
-            assert_eq!(super::next_in(header), next, "{header}");
+            assert_eq!(next_in(header), Ok(next), "{header}");
+        }
+    }
+
+    #[test]
+    fn a_malformed_link_is_not_taken_for_the_end() {
+        for header in ["<a; rel=next", "a; rel=next", "<a; rel=next, <b>; rel=last", "<a>; rel=prev <b>; rel=next"] {
+            assert!(next_in(header).is_err(), "{header}");
         }
     }
 }

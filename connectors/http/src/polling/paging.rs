@@ -168,7 +168,7 @@ impl Paging {
             is_full.then(|| Spot::Value(number.into()))
         };
         let (selector, found) = match &self.style {
-            Style::Link => return link::next(&answer.response.headers).map(|url| located(&url, answer)).transpose(),
+            Style::Link => return link::next(answer.response)?.map(|url| located(&url, answer)).transpose(),
             Style::Page { .. } => return Ok(counted(1)),
             Style::Offset { .. } => return Ok(counted(answer.items as i64)),
             Style::Url(next) | Style::Cursor(next) => (next, find(next)?),
@@ -184,7 +184,7 @@ impl Paging {
                 ))),
                 None => Ok(None),
             },
-            (Style::Url(_), Value::String(url)) => located(url, answer).map(Some),
+            (Style::Url(_), Value::String(url)) if url.contains(['/', '?', '.']) => located(url, answer).map(Some),
             (Style::Url(_), _) => refuse("is not a URL; if it is a cursor, name the parameter that takes it"),
             (_, Value::String(_) | Value::Number(_)) => Ok(Some(Spot::Value(found))),
             _ if self.is_in_body => Ok(Some(Spot::Value(found))),
@@ -220,14 +220,13 @@ fn misspelled(selector: &Selector, answer: &Answer<'_>) -> Result<Option<String>
         return Ok(None);
     }
     let document = formats::read(&answer.bindings.message.payload)?;
-    let header = || link::next(&answer.response.headers).map(|_| "Link".into());
+    let header = || link::leads_on(answer.response).then(|| "Link".into());
     Ok(if selector.is_in(&document) { None } else { find(&document).or_else(header) })
 }
 
 fn located(reference: &str, answer: &Answer<'_>) -> Result<Spot, Error> {
-    let is_plain_word = !reference.contains(['/', '?']);
     let url = answer.response.url.join(reference).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let Some(url) = url.filter(|_| !is_plain_word || reference.contains('.')) else {
+    let Some(url) = url else {
         return Err(unexpected("the next page's address is not an HTTP URL; if it is a cursor, name its parameter"));
     };
     let home = answer.home.origin();

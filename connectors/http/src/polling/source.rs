@@ -144,16 +144,19 @@ impl ApiSource {
             let message = format!("the answer from '{}' can't be used: {}", shown(&request.url), error.message());
             outcome::error(error.error_type(), message, error.is_outage())
         };
-        let items = self.shape.items(&mut bindings, context).map_err(located)?;
+        let mut items = self.shape.items(&mut bindings, context).map_err(located)?;
         if items.is_none() && *spot != Spot::First && response.status != StatusCode::NO_CONTENT {
             return Err(located(unexpected("it is empty, although the page before it led here")));
+        }
+        if self.paging.as_ref().is_some_and(Paging::is_in_header) && link::leads_on(&response) {
+            items.get_or_insert_default();
         }
         let mut next = None;
         if let Some((paging, items)) = self.paging.as_ref().zip(items.as_ref()) {
             let answer =
                 Answer { spot, home: &query.url, response: &response, bindings: &bindings, items: items.len() };
             next = paging.next(&answer, context).map_err(located)?;
-        } else if link::next(&response.headers).is_some() {
+        } else if link::leads_on(&response) {
             self.paging_warning.call_once(|| {
                 tracing::warn!("'{}' has more pages, which only <plimsoll:link-paging> reads", shown(&request.url));
             });

@@ -38,6 +38,17 @@ fn each_kind_of_paging_reads_to_the_end() {
 }
 
 #[test]
+fn a_link_is_followed_from_a_page_without_a_body_and_by_a_bare_name() {
+    let api = Api::new(numbered(1..=2), |seen, items| match seen.target() {
+        "/second" => with_headers(200, "Link: <third>; rel=next\n", json!(items[..1])),
+        "/third" => crate::server::reply(204, "Link: <last>; rel=next\n", ""),
+        "/last" => ok(json!(items[1..])),
+        _ => crate::server::reply(204, "Link: <second>; rel=next\n", ""),
+    });
+    assert_eq!(Sandbox::new().poll(&api, "--id id"), [1, 2]);
+}
+
+#[test]
 fn a_short_page_is_the_last_if_the_size_is_known() {
     let api = Api::new(numbered(1..=5), |seen, items| ok(json!(slice(items, number(seen, "p").unwrap() * 2, 2))));
     let app = api.app("", r#"<plimsoll:emit-new id="id"/><plimsoll:page-paging param="p" first="0" size="2"/>"#);
