@@ -1,9 +1,9 @@
 //! The request that a redirect asks for.
 
-use http::header::{CONTENT_ENCODING, CONTENT_TYPE, LOCATION};
+use http::header::LOCATION;
 use http::{HeaderMap, HeaderName, Method};
 
-use super::{Failure, FailureKind, Request, Response};
+use super::{Failure, FailureKind, Request, Response, shown};
 
 /// As many as Mule follows.
 pub(super) const MAX_REDIRECTS: usize = 5;
@@ -19,9 +19,12 @@ pub(super) fn follow(request: &Request, response: &Response) -> Result<Option<Re
     let mut next = Request { url, ..request.clone() };
     // Like Mule, and unlike a browser, a 301 keeps its method.
     if matches!(status, 302 | 303) && next.method != Method::HEAD {
+        if status == 302 && !request.method.is_safe() && request.method != Method::POST {
+            let (method, url) = (&request.method, shown(&request.url));
+            tracing::warn!("a 302 turned the {method} of '{url}' into a GET, so it may have changed nothing");
+        }
         (next.method, next.body) = (Method::GET, None);
-        next.headers.remove(CONTENT_TYPE);
-        next.headers.remove(CONTENT_ENCODING);
+        next.headers = only(&next.headers, |name| !describes_body(name));
     }
     if next.url.origin() != request.url.origin() {
         next.headers = harmless(&next.headers);
@@ -30,7 +33,15 @@ pub(super) fn follow(request: &Request, response: &Response) -> Result<Option<Re
 }
 
 pub(super) fn harmless(headers: &HeaderMap) -> HeaderMap {
-    headers.iter().filter(|(name, _)| is_harmless(name)).map(|(name, value)| (name.clone(), value.clone())).collect()
+    only(headers, is_harmless)
+}
+
+fn only(headers: &HeaderMap, is_kept: impl Fn(&HeaderName) -> bool) -> HeaderMap {
+    headers.iter().filter(|(name, _)| is_kept(name)).map(|(name, value)| (name.clone(), value.clone())).collect()
+}
+
+fn describes_body(name: &HeaderName) -> bool {
+    name.as_str().starts_with("content-") || matches!(name.as_str(), "digest" | "last-modified")
 }
 
 /// An API key can have any name, so another origin gets only the headers that are known to hold none.

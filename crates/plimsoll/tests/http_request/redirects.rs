@@ -1,5 +1,5 @@
 use crate::server::{Server, reply};
-use crate::support::assert_mentions;
+use crate::support::{Sandbox, assert_mentions, scheduled};
 use crate::{api, attempt, authentication, fail, get, part, request, run};
 
 /// Sends `/302` on to `location` with that status, and so on.
@@ -21,6 +21,19 @@ fn the_status_decides_whether_method_and_body_are_kept() {
         second.map(|seen| format!("{} {}{}", seen.line, seen.header("content-type"), seen.text())).collect();
     let (kept, dropped) = ("POST /there text/plain; charset=UTF-8abc", "GET /there ");
     assert_eq!(second, [kept, dropped, dropped, kept, kept]);
+}
+
+#[test]
+fn a_put_that_becomes_a_get_has_a_warning_and_no_headers_of_its_body() {
+    let server = redirecting("/there".into());
+    let parts =
+        part("body", "output text/plain --- 'abc'") + &part("headers", "{'Content-Language': 'en', Digest: 'x'}");
+    let steps = ["PUT", "POST"].map(|method| request(&format!(r#"method="{method}" path="/302""#), &parts));
+    let (_, log) = Sandbox::with_app(&(api(server.port, "", "") + &scheduled(&steps.concat()))).once_with(&[], 0);
+    assert_mentions(&log, &["a 302 turned the PUT of"]);
+    assert_eq!(log.matches("a 302 turned").count(), 1, "{log}");
+    let second = &server.seen()[1];
+    assert_eq!([second.header("content-language"), second.header("digest")], ["", ""]);
 }
 
 #[test]
