@@ -95,8 +95,7 @@ impl Reader<'_> {
         let content = piece.slice_ref(without_line_break(&rest[lines(rest).next().map_or(0, <[u8]>::len)..]));
         let headers = headers(&String::from_utf8_lossy(head));
         let text = |name| header(&headers, name).and_then(Value::as_str);
-        let name = headers.get(DISPOSITION).and_then(|disposition| disposition.get("name")?.as_str());
-        let name = name.map_or_else(|| format!("part{position}").into(), Text::new);
+        let name = self.name(position, &headers);
         let raw = decode(content, text("Content-Transfer-Encoding").unwrap_or_default())
             .ok_or_else(|| malformed(format!("part {} is not valid base64", position + 1)))?;
         let media_type = text(CONTENT_TYPE).and_then(|text| text.parse().ok()).unwrap_or(self.default_type.clone());
@@ -112,6 +111,18 @@ impl Reader<'_> {
         };
         let content = crate::embed(content, raw, &media_type);
         Ok((name, Object::from_iter([("headers", headers.into()), ("content", content)]).into()))
+    }
+
+    /// As in DataWeave, the header's letter case does not matter, although it stays text, and that of `name` does.
+    fn name(&self, position: usize, headers: &Object) -> Text {
+        let given = header(headers, DISPOSITION).map(|it| it.as_str().map_or_else(|| it.clone(), disposition));
+        let parameters = given.as_ref().and_then(Value::as_object);
+        parameters.and_then(|it| it.get("name")?.as_str()).map(Text::new).unwrap_or_else(|| {
+            if parameters.is_some_and(|it| header(it, "name").is_some()) {
+                self.warn(Topic::Layout, format_args!("`part{position}` has a `name` that is not in lower case"));
+            }
+            format!("part{position}").into()
+        })
     }
 
     fn content(&self, raw: &Bytes, media_type: &MediaType, depth: usize) -> Result<Value> {

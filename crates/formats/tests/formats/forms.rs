@@ -47,6 +47,14 @@ fn content(properties: &str, body: &str) -> String {
 }
 
 #[test]
+fn a_part_is_named_whatever_the_case_of_its_header() {
+    let expected = r#"{"parts": {"a": {"headers": {"content-disposition": "form-data; name=a"}, "content": [1]}}}"#;
+    let kind = Kind(MULTIPART, "boundary=B; defaultContentType=\"application/json\"");
+    kind.reads(part("content-disposition: form-data; name=a", "[1]"), expected);
+    kind.warns_on_reading(part("Content-Disposition: form-data; NAME=a", "[1]"), "`part0` has a `name`");
+}
+
+#[test]
 fn parts_have_headers_and_parsed_content() {
     let body = part(
         "Content-Disposition: form-data; name=\"a\"; filename=\"é.json\"\r\nContent-Type: application/json",
