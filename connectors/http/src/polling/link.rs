@@ -21,8 +21,7 @@ pub(super) fn leads_on(response: &Response) -> bool {
 
 fn next_in<'a>(mut rest: &'a str, page: &Url) -> Result<Option<&'a str>, Error> {
     while !rest.is_empty() {
-        let bracketed = rest.trim_start().strip_prefix('<').and_then(|link| link.split_once('>'));
-        let target = bracketed.filter(|(target, _)| !target.contains('<'));
+        let target = bracketed(rest);
         let parameters;
         (parameters, rest) = cut(target.map_or(rest, |(_, after)| after), ',');
         match target.filter(|_| cut(parameters, '<').1.is_empty()) {
@@ -36,6 +35,13 @@ fn next_in<'a>(mut rest: &'a str, page: &Url) -> Result<Option<&'a str>, Error> 
         }
     }
     Ok(None)
+}
+
+/// The target that a link begins with, and the text after it.
+fn bracketed(link: &str) -> Option<(&str, &str)> {
+    let link = link.trim_start().strip_prefix('<')?;
+    let (target, after) = link.split_at(link.find(['<', '>'])?);
+    Some((target, after.strip_prefix('>')?))
 }
 
 /// A link with an `anchor` may be that of another resource.

@@ -15,7 +15,7 @@ use crate::shared::Shared;
 /// the lifetime that a report gives the process.
 const NEWS_EVERY: u32 = 2;
 const ROUTINE_EVERY: u32 = 10;
-/// Old history is dropped as often as its length, within these bounds, so that there is never twice as much.
+/// Old history is dropped as often as its length, within these bounds, so that a short one stays small.
 const FORGET_EVERY: RangeInclusive<Duration> = Duration::from_secs(30)..=Duration::from_secs(600);
 
 /// What operators know this process by.

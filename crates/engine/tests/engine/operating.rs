@@ -188,6 +188,19 @@ async fn reports_tell_nothing_new_from_a_failure_and_a_hold() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_short_history_is_dropped_soon_after_it_has_run_out() {
+    let (rig, notes) = (Rig::new(), Notes::default());
+    let flow = scheduled(every(HOUR), MissedTicks::Latest, false, timed(&notes, SECOND));
+    let running = Running::of(rig.engine(vec![flow], rig.store().clone()).with_history(MINUTE));
+    let runs = async || rig.store().runs(None, Timestamp::MAX, 9).await.unwrap().len();
+    sleep(50 * SECOND).await;
+    assert_eq!(runs().await, 1);
+    sleep(2 * MINUTE).await;
+    assert_eq!(runs().await, 0);
+    running.stop_after(SECOND).await;
+}
+
+#[tokio::test(start_paused = true)]
 async fn steps_and_skipped_ticks_are_counted() {
     let (rig, notes) = (Rig::new(), Notes::default());
     let mut flow = scheduled(every(10 * SECOND), MissedTicks::Latest, true, slow_call(&notes, 25 * SECOND));

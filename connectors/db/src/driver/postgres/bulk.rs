@@ -16,7 +16,7 @@ use crate::sql::{Conflict, Dialect, Insert};
 
 /// How many single rows are on their way at once.
 const PIPELINE: usize = 256;
-/// Each statement is planned anew, which costs as much as 50 rows.
+/// Each statement is planned anew, which costs as much as dozens of rows.
 const ROWS_IN_ARRAYS: usize = 1_000;
 /// How long a table is taken to have gained no trigger or the like. The look costs as much as hundreds of rows.
 const TRUST: Duration = Duration::from_secs(1);
