@@ -2,7 +2,9 @@
 
 import json
 import re
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +19,15 @@ class Sample(NamedTuple):
     memory_mib: float
     file_handles: int
     state_kib: float
+    state_file_kib: float
     write_ahead_log_kib: float
+
+
+def bytes_in_use(state: Path) -> int:
+    query = """select (page_count - freelist_count) * page_size
+        from pragma_page_count, pragma_freelist_count, pragma_page_size"""
+    with closing(sqlite3.connect(f"{state.as_uri()}?mode=ro", uri=True)) as connection:
+        return int(connection.execute(query).fetchone()[0])
 
 
 class Node:
@@ -54,8 +64,9 @@ class Node:
     def sample(self) -> None:
         self.check_alive()
         usage = Usage.of(self.process.pid)
+        used = sum(map(bytes_in_use, self.state.glob("*.db")))
         state, log = (sum(file.stat().st_size for file in self.state.glob(name)) for name in ("*.db", "*.db-wal"))
-        self.samples.append(Sample(usage.mib, usage.handles, state / 1024, log / 1024))
+        self.samples.append(Sample(usage.mib, usage.handles, used / 1024, state / 1024, log / 1024))
         with self.log.with_name("samples").open("a") as record:
             print(*self.samples[-1], file=record)
 

@@ -8,6 +8,8 @@ from benchmarks.soak.world import FLOWS, World, is_poison
 
 ALLOWED_GROWTH = 1.1
 RESET_BY_A_KILL = ("memory_mib", "file_handles")
+# SQLite reuses free pages and gives none back, so the file has the size of the largest backlog so far.
+HIGH_WATER_MARK = "state_file_kib"
 
 
 def lost_items(world: World, node: Node) -> set[str]:
@@ -34,7 +36,7 @@ def judge_growth(node: Node) -> list[str]:
         name = field.replace("_", " ")
         medians = [statistics.median(series[size * n // 4 : size * (n + 1) // 4]) for n in range(4)]
         rows.append((name, *(f"{value:.1f}" for value in (*medians, max(series)))))
-        if medians[3] > medians[1] * ALLOWED_GROWTH:
+        if field != HIGH_WATER_MARK and medians[3] > medians[1] * ALLOWED_GROWTH:
             problems.append(f"{name} grew from {medians[1]:.1f} to {medians[3]:.1f}")
     print_table(("Median", "First quarter", "Second", "Third", "Last", "Peak"), rows)
     return problems
