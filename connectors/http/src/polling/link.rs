@@ -8,10 +8,12 @@ use super::unexpected;
 
 /// The target of the link whose relation is `next`. Fails if a malformed link may have been that one.
 pub(super) fn next(response: &Response) -> Result<Option<String>, Error> {
-    let headers: Vec<_> =
-        response.headers.get_all(LINK).iter().map(|it| String::from_utf8_lossy(it.as_bytes())).collect();
-    let found = headers.iter().find_map(|header| next_in(header, &response.url).transpose());
-    found.map(|target| target.map(Into::into)).transpose()
+    for header in response.headers.get_all(LINK) {
+        if let Some(target) = next_in(&String::from_utf8_lossy(header.as_bytes()), &response.url)? {
+            return Ok(Some(target.into()));
+        }
+    }
+    Ok(None)
 }
 
 /// Whether the header says that there is more, in whatever form.

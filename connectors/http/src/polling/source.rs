@@ -148,8 +148,8 @@ impl ApiSource {
         if items.is_none() && *spot != Spot::First && response.status != StatusCode::NO_CONTENT {
             return Err(located(unexpected("it is empty, although the page before it led here")));
         }
-        if self.paging.as_ref().is_some_and(Paging::is_in_header) && link::leads_on(&response) {
-            items.get_or_insert_default();
+        if items.is_none() && self.paging.as_ref().is_some_and(Paging::is_in_header) && link::leads_on(&response) {
+            items = Some(Vec::new());
         }
         let mut next = None;
         if let Some((paging, items)) = self.paging.as_ref().zip(items.as_ref()) {
