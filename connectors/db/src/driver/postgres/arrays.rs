@@ -76,7 +76,7 @@ fn converter(target: &Type) -> Option<(Type, Converter)> {
 }
 
 fn integer<T: TryFrom<i64>>(value: &Value) -> Option<T> {
-    value.as_number()?.to_i64()?.try_into().ok()
+    value.as_i64()?.try_into().ok()
 }
 
 fn decimal(number: &Number) -> Option<Binary> {
