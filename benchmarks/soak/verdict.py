@@ -8,7 +8,7 @@ from benchmarks.soak.world import FLOWS, World, is_poison
 
 ALLOWED_GROWTH = 1.1
 RESET_BY_A_KILL = ("memory_mib", "file_handles")
-# SQLite reuses free pages and gives none back, so the file has the size of the largest backlog so far.
+# SQLite reuses free pages and gives none back, so the file keeps the size of its fullest moment.
 HIGH_WATER_MARK = "state_file_kib"
 
 
